@@ -1,3 +1,4 @@
+import type { McpServer } from "../tasks/types.ts";
 import type { TrialLimits } from "./schema.ts";
 
 export interface Profile {
@@ -11,6 +12,30 @@ export interface Profile {
   /** Changes to the harness's own composition, in order. Their content is part of what the profile is. */
   patches?: Patch[] | undefined;
   limits: TrialLimits;
+  /** The plugins that are on, in the order in which they are loaded. */
+  plugins: PluginEntry[];
+  /** Added to the harness's system prompt. */
+  instructions?: string | undefined;
+  skills?: Skill[] | undefined;
+  mcp_servers?: McpServer[] | undefined;
+  /** Set when `ablate` made it: the profile that it is compared with, and the one plugin in which they differ. */
+  ablation?: { base: string; plugin: string; change: "add" | "remove" } | undefined;
+  /** Set when a sweep made it: the profile that was swept, and the values that this one has. */
+  sweep?: { profile: string; values: Record<string, string | number> } | undefined;
+}
+
+export interface PluginEntry {
+  id: string;
+  /** Checked against the plugin's schema, with its defaults filled in. */
+  config: Record<string, unknown>;
+  /** For a user's own plugin: its file and all that it imports, as one JavaScript module. */
+  source?: string;
+}
+
+export interface Skill {
+  name: string;
+  /** `SKILL.md` and what lies beside it, by relative path. */
+  files: { path: string; mode: number; base64: string }[];
 }
 
 export interface Patch {

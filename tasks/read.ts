@@ -51,6 +51,8 @@ export function readTask(dir: string): Task {
     agent: { user: agent.user, timeoutMs: agent.timeout_sec && toTimerMs(agent.timeout_sec) },
     verifier: { user: verifier.user, timeoutMs: toTimerMs(verifier.timeout_sec), env: withDefaults(verifier.env) },
     solution: findPart(dir, SOLVE_SCRIPT, "file") ? { env: withDefaults(config.solution.env) } : undefined,
+    mcpServers: [],
+    skillsDir: environment.skills_dir,
     unsupported: [
       ...unsupportedSettings(config),
       ...(hasCompose ? ["a compose file"] : []),

@@ -6,6 +6,11 @@ export interface Phase {
   timeoutMs: number | undefined;
 }
 
+/** A stdio server runs in the sandbox, and a URL is reached from there. */
+export type McpServer =
+  | { name: string; transport: "stdio"; command: string; args: string[]; env: Record<string, string> }
+  | { name: string; transport: "streamable-http" | "sse"; url: string; headers: Record<string, string> };
+
 export interface Task {
   name: string;
   dir: string;
@@ -18,6 +23,9 @@ export interface Task {
   verifier: Phase & { env: Record<string, string> };
   /** Undefined when the task has no `solution/solve.sh`. */
   solution: { env: Record<string, string> } | undefined;
+  mcpServers: McpServer[];
+  /** A folder of the image that holds `NAME/SKILL.md`. */
+  skillsDir: string | undefined;
   /** What the task asks for that no sandbox honours, each as a phrase such as "multiple steps". */
   unsupported: string[];
 }
