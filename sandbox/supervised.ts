@@ -1,10 +1,22 @@
 import type { Duplex } from "node:stream";
+import { downloadWithTar } from "./archive.ts";
 import { BoundedOutput } from "./bounded-output.ts";
 import { Channel, ignoringLoss, type Job, type Transport } from "./channel.ts";
 import { download, emptyFolder, upload } from "./files.ts";
 import { quote } from "./quote.ts";
 import { startRelay } from "./relay.ts";
-import type { ExecOptions, ExecResult, FileEntry, Sandbox, SpawnOptions } from "./types.ts";
+import {
+  type Download,
+  type ExecOptions,
+  type ExecResult,
+  type FileEntry,
+  MAIN,
+  type NetworkPolicy,
+  type Sandbox,
+  type Service,
+  SetupError,
+  type SpawnOptions,
+} from "./types.ts";
 import { ACCOUNT_PROBE, type Account, findAccount, isRoot, ROOT } from "./users.ts";
 
 const DEFAULT_MAX_OUTPUT_BYTES = 2 ** 20;
@@ -16,6 +28,11 @@ export interface Machine {
   user: string;
   /** The variables that the supervisor was started with. */
   env: Record<string, string>;
+  /** Absent when all of the environment's policies are the same. */
+  setNetwork?(policy: NetworkPolicy): Promise<void>;
+  sidecars?: Map<string, Service>;
+  /** Ends the machine, and leaves its sidecars running. */
+  stop?(): Promise<void>;
   /** Ends the machine and frees all that it held. */
   destroy(): Promise<void>;
 }
@@ -93,6 +110,25 @@ export class SupervisedSandbox implements Sandbox {
 
   download(dir: string): Promise<Map<string, Buffer>> {
     return download(this.channel, dir);
+  }
+
+  downloadPath(path: string, exclude: string[] = []): Promise<Download> {
+    return downloadWithTar(this, path, exclude);
+  }
+
+  async setNetwork(policy: NetworkPolicy): Promise<void> {
+    await this.#machine.setNetwork?.(policy);
+  }
+
+  service(name: string): Service {
+    const service = name === MAIN ? this : this.#machine.sidecars?.get(name);
+    if (!service) throw new SetupError(`the task has no service "${name}"`);
+    return service;
+  }
+
+  async stopMain(): Promise<void> {
+    this.channel.close("the main service is stopped");
+    await (this.#machine.stop ?? this.#machine.destroy)();
   }
 
   listen(node: string, accept: (connection: Duplex) => void): Promise<number> {

@@ -2,8 +2,28 @@ import type { Duplex } from "node:stream";
 
 export type SandboxName = "docker" | "local";
 
-/** The machine that a task asks for. */
-export interface Environment {
+/** The service that the agent works in. */
+export const MAIN = "main";
+
+/** What a sandbox may reach beyond itself and its sidecars. The gateway is always in reach. */
+export interface NetworkPolicy {
+  network: "public" | "no-network" | "allowlist";
+  /** For `allowlist`, in lower case: names, `*.suffix`, addresses and CIDR ranges. None denies all. */
+  allowedHosts?: string[] | undefined;
+}
+
+export const HOST_ACCESS = ["host-mounts", "host-namespaces", "host-ports", "privileged"] as const;
+export type HostAccess = (typeof HOST_ACCESS)[number];
+
+/** What the grid grants its tasks. It is the user's word, and so no part of a task's hash. */
+export interface Grants {
+  access: HostAccess[];
+  /** The host variables that are passed by name, with their values. */
+  variables: Record<string, string>;
+}
+
+/** The machine that a task asks for. It starts under its own network policy. */
+export interface Environment extends NetworkPolicy {
   /** What the task's `environment/` folder holds, by relative path, parents first. */
   context: ContextEntry[];
   /** Changes whenever anything in `context` does. */
@@ -16,7 +36,14 @@ export interface Environment {
   env: Record<string, string>;
   cpus: number | undefined;
   memoryMb: number | undefined;
-  network: "public" | "no-network";
+  /** The path in `context` of a compose file, which adds sidecars and settings to the service `main`. */
+  composeFile?: string | undefined;
+  /** Every policy that `setNetwork` will be asked for. */
+  phasePolicies?: NetworkPolicy[] | undefined;
+  /** `types` are the models that will do; none means any. */
+  gpus?: { count: number; types: string[] } | undefined;
+  /** Default: nothing. */
+  grants?: Grants | undefined;
   buildTimeoutMs: number;
   /** The users that the task names for its agent and verifier. */
   users: string[];
@@ -39,6 +66,8 @@ export interface SandboxProvider {
   readonly platform: Platform;
   /** Why this sandbox cannot honour the environment, or undefined when it can. */
   refusal(environment: Environment): string | undefined;
+  /** Finds out, before any call to `refusal`, what it has to know and cannot wait for. */
+  survey?(environments: Environment[]): Promise<void>;
   /** Builds or pulls what `start` needs, once per content hash. An engine may emulate the image's platform. */
   prepare(environment: Environment, signal: AbortSignal): Promise<Platform>;
   /** Does ahead of `start` what it takes to show these folders, which may be to copy them to another machine. */
@@ -88,8 +117,26 @@ export type FileEntry =
 export type ContextEntry =
   Exclude<FileEntry, { type: "file" }> | { type: "file"; path: string; mode: number; read(): Buffer };
 
+export interface Download {
+  /** With absolute paths, parents first, as `upload` takes them. None if nothing is at the path. */
+  entries: FileEntry[];
+  /** What was there and is left out: links that lead out of the folder, devices and pipes. */
+  skipped: string[];
+}
+
+/** The main machine or one of its sidecars. */
+export interface Service {
+  /** In a sidecar the shell is `sh`, and the user and the folder default to the sidecar's own. */
+  exec(command: string, options?: Omit<ExecOptions, "stdin">): Promise<ExecResult>;
+  /**
+   * The file or the folder at an absolute path, whole, or else a `TooLargeError`. No link is followed.
+   * `exclude` holds patterns as `tar --exclude` reads them.
+   */
+  downloadPath(path: string, exclude?: string[]): Promise<Download>;
+}
+
 /** One trial's machine. Commands are bash. Every call rejects with a `SandboxError` once the sandbox is lost. */
-export interface Sandbox {
+export interface Sandbox extends Service {
   readonly workdir: string;
   /** Aborts, with a `SandboxError` as its reason, when the sandbox is lost or closed. */
   readonly lost: AbortSignal;
@@ -110,6 +157,12 @@ export interface Sandbox {
   hasLeftovers(): Promise<boolean>;
   /** Ends everything that `exec` and `spawn` started, with all descendants. The image's own services go on. */
   killAll(): Promise<void>;
+  /** Takes the environment's own policy or one of its `phasePolicies`. Connections that it forbids are cut. */
+  setNetwork(policy: NetworkPolicy): Promise<void>;
+  /** A service of the compose file, or for `main` the sandbox itself. Throws a `SetupError` if there is none. */
+  service(name: string): Service;
+  /** Ends every process of the main machine. Only the sidecars and `close` work after this. */
+  stopMain(): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -118,3 +171,6 @@ export class SandboxError extends Error {}
 
 /** The image cannot do what the task or the harness needs, and trying again will not help. */
 export class SetupError extends Error {}
+
+/** A download is past the limit on bytes or files. Part of it would be graded as if it were all. */
+export class TooLargeError extends Error {}

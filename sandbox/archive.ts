@@ -1,0 +1,115 @@
+// Turns a tar from a sandbox into entries. Every name in it is the sandbox's word, and will become a path on the host.
+import { posix } from "node:path";
+import { PassThrough, type Readable } from "node:stream";
+import { Parser } from "tar/parse";
+import type { ReadEntry } from "tar/read-entry";
+import { followLinks } from "./links.ts";
+import { quote } from "./quote.ts";
+import { type Download, type FileEntry, type Sandbox, SandboxError, SetupError, TooLargeError } from "./types.ts";
+
+const MAX_ENTRIES = 200_000;
+const MAX_BYTES = 2 ** 30;
+const NOT_FOUND = 127;
+
+/** For a machine that can only be reached through its channel. */
+export async function downloadWithTar(sandbox: Sandbox, path: string, exclude: string[]): Promise<Download> {
+  const { dir, base } = posix.parse(posix.resolve(path));
+  const name = quote(`./${base}`);
+  const script = `exec 2>/dev/null; cd -- ${quote(dir)} && [[ -e ${name} || -L ${name} ]] || exit 0; tar -cf - ${name}`;
+  const archive = new PassThrough();
+  const tar = sandbox.spawn(script, { user: "0", env: { TAR_OPTIONS: "" } }, (chunk) => archive.write(chunk));
+  tar.exited.then(
+    (status) => (status === NOT_FOUND ? archive.destroy(new SetupError("the image has no tar")) : archive.end()),
+    (error: Error) => archive.destroy(error),
+  );
+  return readArchive(archive, path, exclude).finally(tar.kill);
+}
+
+/** `archive` holds the file or the folder at `path` under its own name. */
+export function readArchive(archive: Readable, path: string, exclude: string[]): Promise<Download> {
+  const root = posix.resolve(path);
+  const placeOf = (name: string): string => posix.resolve(posix.dirname(root), `./${name}`);
+  const isExcluded = tarPatterns(exclude);
+  const found = new Map<string, FileEntry>();
+  const skipped: string[] = [];
+  let bytes = 0;
+
+  const take = (entry: ReadEntry): void => {
+    const path = placeOf(entry.path);
+    const mode = (entry.mode ?? 0) & 0o777;
+    // Nothing may lie behind a link, or outside the folder.
+    if (found.has(path) || (path !== root && found.get(posix.dirname(path))?.type !== "directory")) return;
+    if (path !== root && isExcluded(`./${posix.relative(root, path)}`)) return;
+    const original = entry.type === "Link" ? found.get(placeOf(entry.linkpath ?? "")) : undefined;
+    bytes += original?.type === "file" ? original.content.length : entry.size;
+    if (bytes > MAX_BYTES || found.size + skipped.length >= MAX_ENTRIES) {
+      throw new TooLargeError(`${root} holds more than ${MAX_BYTES / 2 ** 30} GiB or ${MAX_ENTRIES} files`);
+    }
+    if (original) found.set(path, { ...original, path });
+    else if (entry.type === "Directory") found.set(path, { type: "directory", path, mode });
+    else if (entry.type === "SymbolicLink") found.set(path, { type: "link", path, target: entry.linkpath ?? "" });
+    else if (entry.type !== "File") skipped.push(path);
+    else {
+      const content = Buffer.alloc(entry.size);
+      let filled = 0;
+      entry.on("data", (chunk: Buffer) => {
+        filled += chunk.copy(content, filled);
+      });
+      found.set(path, { type: "file", path, mode, content });
+    }
+  };
+
+  return new Promise((resolve, reject) => {
+    const fail = (error: unknown): void => {
+      reject(error);
+      archive.destroy();
+    };
+    const onReadEntry = (entry: ReadEntry): void => {
+      try {
+        take(entry);
+        entry.resume();
+      } catch (error) {
+        fail(error);
+      }
+    };
+    const finish = (): void => resolve(withoutStrayLinks(found, root, skipped));
+    const parser = new Parser({ strict: true, onReadEntry })
+      .on("error", (error: Error) => fail(new SandboxError(`cannot read ${root}: ${error.message}`)))
+      .on("end", finish);
+    let isEmpty = true;
+    archive.on("error", fail).on("end", () => (isEmpty ? finish() : parser.end()));
+    archive.on("data", (chunk: Buffer) => {
+      isEmpty = false;
+      parser.write(chunk);
+    });
+  });
+}
+
+/** A link that stays inside is made relative, so that it does so wherever the folder is put. */
+function withoutStrayLinks(found: Map<string, FileEntry>, root: string, skipped: string[]): Download {
+  const entries: FileEntry[] = [];
+  for (const entry of found.values()) {
+    if (entry.type !== "link") {
+      entries.push(entry);
+      continue;
+    }
+    const end = entry.path === root ? undefined : followLinks(entry.path, (path) => found.get(path));
+    if (end === undefined || !`${end}/`.startsWith(posix.join(root, "/"))) skipped.push(entry.path);
+    else entries.push({ ...entry, target: posix.relative(posix.dirname(entry.path), end) || "." });
+  }
+  return { entries, skipped };
+}
+
+/** As in GNU tar, a pattern may start after any slash, and its wildcards match slashes too. */
+function tarPatterns(patterns: string[]): (name: string) => boolean {
+  const expressions = patterns.map((pattern) => {
+    const source = pattern.replace(/\\(.)|\[[!^]?\]?[^\]]*\]|./gsu, (token, escaped?: string) => {
+      if (token === "*") return ".*";
+      if (token === "?") return ".";
+      if (token.length > 2) return token.replace(/^\[!/, "[^").replace(/^(\[\^?)\]/, "$1\\]");
+      return (escaped ?? token).replace(/[\\^$.*+?()[\]{}|]/, "\\$&");
+    });
+    return new RegExp(`(^|/)${source}$`, "s");
+  });
+  return (name) => expressions.some((expression) => expression.test(name));
+}
