@@ -14,11 +14,7 @@ export interface Query {
 }
 
 /** The first match in one message, call or result. */
-export interface Hit {
-  run: string;
-  trial: string;
-  attempt: number;
-  status: string;
+export interface Match {
   step: number;
   field: SearchField;
   before: string;
@@ -26,33 +22,45 @@ export interface Hit {
   after: string;
 }
 
+export interface Hit extends Match {
+  run: string;
+  trial: string;
+  attempt: number;
+  status: string;
+}
+
 const CONTEXT = 50;
 const MAX_MATCH = 200;
 
 /** Searches every trial's transcript without regard to case, holding one step at a time. */
 export async function* search(dirs: string[], query: Query): AsyncGenerator<Hit> {
-  const pattern = compile(query);
+  const pattern = compileQuery(query);
   for (const run of readRuns(dirs)) {
     for (const located of trialsOf(run)) {
       const { trial, attempt, status } = located.record;
       for (const step of await transcriptOf(located)) {
-        for (const [field, text] of textsOf(step)) {
-          const found = query.fields?.includes(field) === false ? null : pattern.exec(text);
-          if (!found) continue;
-          const [start, end] = [found.index, found.index + Math.min(found[0].length, MAX_MATCH)];
-          const [before, match, after] = [
-            text.slice(Math.max(0, start - CONTEXT), start),
-            text.slice(start, end),
-            text.slice(end, end + CONTEXT),
-          ];
-          yield { run: run.run, trial, attempt, status, step: step.step, field, before, match, after };
-        }
+        for (const match of matchesIn(step, pattern, query.fields))
+          yield { run: run.run, trial, attempt, status, ...match };
       }
     }
   }
 }
 
-function compile({ text, isRegex }: Query): RegExp {
+export function* matchesIn(step: Step, pattern: RegExp, fields?: Query["fields"]): Generator<Match> {
+  for (const [field, text] of textsOf(step)) {
+    const found = fields?.includes(field) === false ? null : pattern.exec(text);
+    if (!found) continue;
+    const [start, end] = [found.index, found.index + Math.min(found[0].length, MAX_MATCH)];
+    const [before, match, after] = [
+      text.slice(Math.max(0, start - CONTEXT), start),
+      text.slice(start, end),
+      text.slice(end, end + CONTEXT),
+    ];
+    yield { step: step.step, field, before, match, after };
+  }
+}
+
+export function compileQuery({ text, isRegex }: Query): RegExp {
   if (text === "") throw new InputError("the text to search for is empty.");
   try {
     return new RegExp(isRegex ? text : text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "im");

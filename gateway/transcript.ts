@@ -1,11 +1,12 @@
 // Turns the requests and replies of a trajectory into the steps of a transcript.
+import { hash } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
 import type { RequestRecord } from "../results/record.ts";
-import { type Call, numbered, type Step, type StepContent } from "../results/transcript.ts";
+import type { Call, Step, StepContent } from "../results/transcript.ts";
 import { Conversations } from "./conversations.ts";
 import { partsOf, readableText } from "./protocols/parts.ts";
 import type { Conversation, ToolCallPart } from "./protocols/types.ts";
-import { conversationOf, type RecordedReply, readExchanges } from "./recorded.ts";
+import { conversationOf, type RecordedExchange, type RecordedReply, readExchanges } from "./recorded.ts";
 
 /**
  * Every request repeats its history, so this parses as much as the gateway did. Save the result rather than call it
@@ -13,63 +14,88 @@ import { conversationOf, type RecordedReply, readExchanges } from "./recorded.ts
  */
 export async function transcribe(trajectoryPath: string, rows: Iterable<RequestRecord>): Promise<Step[]> {
   const byRequest = new Map([...rows].map((row) => [row.request, row]));
-  const steps: StepContent[] = [];
-  const calls = new Map<ToolCallPart, Call>();
-  const conversations = new Conversations(({ part }, result) => {
-    const call = calls.get(part);
-    if (call && result)
-      Object.assign(call, { result: readableText(result.content), is_error: result.isError || undefined });
+  const steps: Step[] = [];
+  const transcriber = new Transcriber((step) => {
+    steps[step.step - 1] = step;
   });
-  const told = new Set<string>();
-  /** The conversations whose next request will be a retry. */
-  const unanswered = new Set<number>();
+  for (const exchange of readExchanges(trajectoryPath)) {
+    transcriber.add(exchange, byRequest.get(exchange.request));
+    // Other trials are streaming through this process.
+    await setImmediate();
+  }
+  return steps;
+}
 
-  for (const { request, received, reply } of readExchanges(trajectoryPath)) {
-    const row = byRequest.get(request);
+/** Takes one exchange at a time, and holds only the steps that still wait for a result. */
+export class Transcriber {
+  readonly #onStep: (step: Step) => void;
+  readonly #waiting = new Map<ToolCallPart, [Call, Step]>();
+  readonly #conversations = new Conversations(({ part }, result) => {
+    const [call, step] = this.#waiting.get(part) ?? [];
+    this.#waiting.delete(part);
+    if (!call || !step || !result) return;
+    Object.assign(call, { result: readableText(result.content), is_error: result.isError || undefined });
+    this.#onStep(step);
+  });
+  /** Digests of the texts that are in some step. */
+  readonly #told = new Set<string>();
+  /** The conversations whose next request will be a retry. */
+  readonly #unanswered = new Set<number>();
+  #count = 0;
+
+  /** `onStep` is told of each step in order, and of the same step again when one of its calls gets its result. */
+  constructor(onStep: (step: Step) => void) {
+    this.#onStep = onStep;
+  }
+
+  add({ request, received, reply }: RecordedExchange, row: RequestRecord | undefined): void {
     const conversation = conversationOf(received);
-    const thread = conversations.observe(conversation, false);
+    const thread = this.#conversations.observe(conversation, false);
     const number = row?.conversation ?? thread.number;
     const side = row?.side ? `conversation ${number}` : undefined;
-    for (const message of newMessages(conversation, told, unanswered.has(number))) {
-      steps.push({ ...message, side, request, at: row?.started_at });
+    for (const message of newMessages(conversation, this.#told, this.#unanswered.has(number))) {
+      this.#onStep({ step: ++this.#count, ...message, side, request, at: row?.started_at });
     }
 
     const error = errorOf(reply);
     const parts = reply?.parts ?? [];
-    const made = partsOf(parts, "tool-call").map((part) => {
-      const call: Call = { id: part.id, name: part.name, arguments: part.arguments, result: null };
-      calls.set(part, call);
-      return call;
-    });
-    if (error === undefined) conversations.answered(thread, request, parts);
-    unanswered[error === undefined ? "delete" : "add"](number);
-    steps.push({
+    const made = partsOf(parts, "tool-call").map((part): [ToolCallPart, Call] => [
+      part,
+      { id: part.id, name: part.name, arguments: part.arguments, result: null },
+    ]);
+    const step: Step = {
+      step: ++this.#count,
       role: "agent",
       text: readableText(parts),
       reasoning:
         partsOf(parts, "reasoning")
           .map(({ text }) => text)
           .join("\n\n") || undefined,
-      calls: made.length > 0 ? made : undefined,
+      calls: made.length > 0 ? made.map(([, call]) => call) : undefined,
       truncated: reply?.stop === "length" || undefined,
       ...{ error, side, request, ...(row && meterOf(row)) },
-    });
-    // Other trials are streaming through this process.
-    await setImmediate();
+    };
+    if (error === undefined) {
+      for (const [part, call] of made) this.#waiting.set(part, [call, step]);
+      this.#conversations.answered(thread, request, parts);
+    }
+    this.#unanswered[error === undefined ? "delete" : "add"](number);
+    this.#onStep(step);
   }
-  return numbered(steps);
 }
 
 /** What follows the model's last reply, and whatever the harness has put further back, such as a summary. */
 function* newMessages({ system, messages }: Conversation, told: Set<string>, isRetry: boolean): Generator<StepContent> {
-  if (system && !told.has(system)) yield { role: "system", text: system };
-  told.add(system);
+  const digest = (text: string): string => hash("sha1", text, "base64");
+  const instructions = digest(system);
+  if (system && !told.has(instructions)) yield { role: "system", text: system };
+  told.add(instructions);
   const lastReply = messages.findLastIndex(({ role }) => role === "assistant");
   for (const [index, { role, parts }] of messages.entries()) {
     if (role === "assistant") continue;
     const texts = parts.map((part) => readableText([part])).filter(Boolean);
-    const fresh = index > lastReply && !isRetry ? texts : texts.filter((text) => !told.has(text));
-    for (const text of fresh) told.add(text);
+    const fresh = index > lastReply && !isRetry ? texts : texts.filter((text) => !told.has(digest(text)));
+    for (const text of fresh) told.add(digest(text));
     if (fresh.length > 0) yield { role, text: fresh.join("\n\n") };
   }
 }
