@@ -16,6 +16,7 @@ import { registerRun } from "./run.ts";
 import { registerSearch } from "./search.ts";
 import { registerShow } from "./show.ts";
 import { registerSql } from "./sql.ts";
+import { registerTasks } from "./tasks.ts";
 
 // A command's module only declares its flags. Its action imports the rest, so that `--help` stays quick.
 export const COMMANDS: ((program: Command) => void)[] = [
@@ -35,5 +36,6 @@ export const COMMANDS: ((program: Command) => void)[] = [
   registerImport,
   registerExport,
   registerReplay,
+  registerTasks,
   registerHarnesses,
 ];
