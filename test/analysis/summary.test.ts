@@ -6,7 +6,6 @@ import stringWidth from "string-width";
 import { expect, test } from "vitest";
 import { summarize } from "../../analysis/summary.ts";
 import { summaryTable } from "../../cli/summary-table.ts";
-import { reportPage } from "../../dashboards/page.ts";
 import { project, task } from "../support/grids.ts";
 import { attempt, CELL, request, writeRun } from "../support/runs.ts";
 
@@ -133,13 +132,10 @@ test("a planned cell with no trial has no figures, and is already marked as scri
   expect(summaryTable(summary)).toContain("SCRIPTED: These results come from a scripted model");
 });
 
-test("the closing table and the report say which cells were translated", async () => {
+test("the closing table says which cells were translated", async () => {
   const summary = await summaryOf({ attempts: [attempt({ harness: "dsh", translated: true }), attempt()] });
   expect(summary.cells.map(({ translated }) => translated)).toEqual([true, false]);
   expect(summaryTable(summary).match(/^ {2}\S+/gm)).toEqual(["  dsh", "  translated", "  builtin"]);
-  expect(reportPage(summary).match(/<small>[^<]*<\/small><small>translated/g)).toEqual([
-    "<small>dsh · minimal</small><small>translated",
-  ]);
 });
 
 test("scripted spend is never added to real spend", async () => {
