@@ -1,4 +1,4 @@
-import { Database } from "../results/database.ts";
+import { Database, type Runs } from "../results/database.ts";
 import type { Cell } from "../results/record.ts";
 import type { Run } from "../results/runs.ts";
 import { type Bill, billOf, readSpend, type Spend, type Tokens, tokensOf } from "./bill.ts";
@@ -62,7 +62,7 @@ interface TaskRow extends CellName {
 type LabelRow = CellName & CellSummary["labels"][number];
 
 /** The five columns of every cell, and its counts by task. */
-export function summarize(dirs: string[]): Promise<Summary> {
+export function summarize(dirs: Runs): Promise<Summary> {
   return Database.over(dirs, async (database) => {
     // Attempts first: in a live run, every request of a recorded attempt is then in the bill.
     await database.load("attempts");

@@ -1,5 +1,6 @@
 // The package's exports. docs/api.md describes them. Nothing here prints, exits or listens for a signal.
-import { type CompareOptions, type Comparison, compareRuns } from "../analysis/compare/compare.ts";
+import type { CompareOptions, Comparison } from "../analysis/compare/compare.ts";
+import { compareRuns } from "../analysis/compare/compare-runs.ts";
 import { type Summary, summarize } from "../analysis/summary.ts";
 import { transcriptOf, trialsOf } from "../analysis/transcripts.ts";
 import type { AttemptRecord } from "../results/record.ts";

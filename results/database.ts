@@ -19,6 +19,9 @@ const TRIALS_VIEW = `
   QUALIFY label IS DISTINCT FROM 'interrupted'
     AND row_number() OVER (PARTITION BY run, trial ORDER BY label IS DISTINCT FROM 'interrupted' DESC, attempt DESC) = 1`;
 
+/** Run folders, or a database that is open over some, so that several answers can come from one reading of them. */
+export type Runs = string[] | Database;
+
 /** An in-memory DuckDB over run folders. The tables are views, so a query reads only the logs and columns it names. */
 export class Database {
   readonly runs: Run[];
@@ -34,7 +37,8 @@ export class Database {
   }
 
   /** Opens the runs for the length of `use`. It takes no lock, so they may still be running. */
-  static async over<Result>(dirs: string[], use: (database: Database) => Promise<Result>): Promise<Result> {
+  static async over<Result>(dirs: Runs, use: (database: Database) => Promise<Result>): Promise<Result> {
+    if (dirs instanceof Database) return use(dirs);
     const runs = readRuns(dirs);
     const instance = await DuckDBInstance.create(":memory:", {
       autoinstall_known_extensions: "false",
@@ -73,6 +77,7 @@ export class Database {
 
   /** Reads a log once and for all, so that the queries that follow are quick and agree while a run goes on. */
   async load(log: Log): Promise<void> {
+    if (this.#loaded.has(log)) return;
     await this.query(`CREATE TABLE loaded_${log} AS FROM ${log}`);
     this.#loaded.add(log);
     await this.#createViews();

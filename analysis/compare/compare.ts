@@ -1,13 +1,12 @@
-import { Database } from "../../results/database.ts";
 import { InputError } from "../../support/errors.ts";
 import { suggest } from "../../support/suggest.ts";
-import { CELL_AXES, type CellResults, readCells } from "../cells.ts";
+import { CELL_AXES, type CellName, type CellResults } from "../cells.ts";
 import { type Confounds, confoundsOf } from "../confounds.ts";
-import { type EarlyStop, readEarlyStop } from "../early-stop.ts";
+import type { EarlyStop } from "../early-stop.ts";
 import { readingsFor } from "../missing.ts";
 import { gradedIn, type Outcomes } from "../pass-rate.ts";
 import { type Axis, labelsAmong, selectCells, sharedTasks } from "../select.ts";
-import { readServedBy } from "../served-by.ts";
+import type { ServedBy } from "../served-by.ts";
 import { differenceOf, type Paired } from "../stats/intervals.ts";
 import { type Settling, toSettle } from "../stats/power.ts";
 import { type By, defaultBy, differOn, groupsBy, pairsOf } from "./groups.ts";
@@ -68,59 +67,64 @@ export interface Comparison {
   early_stops: EarlyStop[];
 }
 
-/** A cell of each run stands apart: runs are never pooled. */
-export function compareRuns(dirs: string[], options: CompareOptions = {}): Promise<Comparison> {
-  return Database.over(dirs, async (database) => {
-    await database.load("attempts");
-    const all = await readCells(database);
-    const kept = options.only?.flatMap((selector) => selectCells(all, selector, "--only"));
-    const cells = all.filter((cell) => kept?.includes(cell) ?? true);
-    if (cells.length > MAX_CELLS) {
-      throw new InputError(`${cells.length} cells are too many to compare at once. Choose ${MAX_CELLS} with --only.`);
-    }
-    const { by = defaultBy(cells), k = fewestRepeats(cells), slice = "category" } = options;
-    const sliceOf = slicer(cells, slice, options.slice !== undefined);
-    const { held, groups } = groupsBy(cells, by);
-    const baselines = options.baseline === undefined ? undefined : selectCells(cells, options.baseline, "--baseline");
-    const lineUps = groups.map((group) => lineUp(ranked(group), by, baselines));
-    const tests = testPairs(lineUps.flatMap(({ pairs }) => pairs));
-    if (tests.length === 0) throw new InputError(`--baseline: no other ${by} can be compared with it.`);
-    if (tests.every(({ bounds }) => !bounds)) throw new InputError("The cells have no task in common to compare on.");
+/** All that a comparison needs from the runs. */
+export interface Evidence {
+  cells: CellResults[];
+  servedBy: (cell: CellName) => ServedBy[];
+  early_stops: EarlyStop[];
+}
 
-    const servedBy = await readServedBy(database);
-    const detailsOf = (pair: Paired<CellResults>, { verdict, difference }: PairTest): PairDetails => {
-      const gap = Math.min(Math.max(Math.abs(difference?.estimate ?? 0), LEAST_GAP), 0.5);
-      return {
-        ...confoundsOf(...pair, by === "cell" ? CELL_AXES : [by], servedBy),
-        flipped: flippedIn(pair),
-        to_settle:
-          verdict === "open" ? toSettle(readingsFor(pair).graded, gap, 1 - ALPHA / tests.length, "difference") : null,
-      };
-    };
+/** A cell of each run stands apart: runs are never pooled. It is pure, because the dashboard runs it in the browser. */
+export function compareCells(
+  { cells: all, servedBy, early_stops }: Evidence,
+  options: CompareOptions = {},
+): Comparison {
+  const kept = options.only?.flatMap((selector) => selectCells(all, selector, "--only"));
+  const cells = all.filter((cell) => kept?.includes(cell) ?? true);
+  if (cells.length > MAX_CELLS) {
+    throw new InputError(`${cells.length} cells are too many to compare at once. Choose ${MAX_CELLS} with --only.`);
+  }
+  const { by = defaultBy(cells), k = fewestRepeats(cells), slice = "category" } = options;
+  const sliceOf = slicer(cells, slice, options.slice !== undefined);
+  const { held, groups } = groupsBy(cells, by);
+  const baselines = options.baseline === undefined ? undefined : selectCells(cells, options.baseline, "--baseline");
+  const lineUps = groups.map((group) => lineUp(ranked(group), by, baselines));
+  const tests = testPairs(lineUps.flatMap(({ pairs }) => pairs));
+  if (tests.length === 0) throw new InputError(`--baseline: no other ${by} can be compared with it.`);
+  if (tests.every(({ bounds }) => !bounds)) throw new InputError("The cells have no task in common to compare on.");
+
+  const detailsOf = (pair: Paired<CellResults>, { verdict, difference }: PairTest): PairDetails => {
+    const gap = Math.min(Math.max(Math.abs(difference?.estimate ?? 0), LEAST_GAP), 0.5);
     return {
-      ...{ by, k, slice, family: tests.length },
-      groups: lineUps.map(({ arms, baseline }): Group => {
-        const label = labelsAmong(arms);
-        const own = tests.filter(({ cells }) => arms.includes(cells[0]));
-        return {
-          held: Object.fromEntries(held.map((axis) => [axis, arms[0]?.[axis]])),
-          arms: arms.map((cell) => armOf(cell, label(cell), k, sliceOf)),
-          baseline: baseline ? label(baseline) : null,
-          pairs: own.map(({ cells: pair, ...test }) => {
-            const isFeatured = tests.length <= FEW_PAIRS || baseline || pair[0] === arms[0];
-            return {
-              a: label(pair[0]),
-              b: label(pair[1]),
-              ...test,
-              details: isFeatured ? detailsOf(pair, test) : null,
-            };
-          }),
-        };
-      }),
-      interactions: interactionsOf(cells),
-      early_stops: database.runs.flatMap((run) => readEarlyStop(run, all) ?? []),
+      ...confoundsOf(...pair, by === "cell" ? CELL_AXES : [by], servedBy),
+      flipped: flippedIn(pair),
+      to_settle:
+        verdict === "open" ? toSettle(readingsFor(pair).graded, gap, 1 - ALPHA / tests.length, "difference") : null,
     };
-  });
+  };
+  return {
+    ...{ by, k, slice, family: tests.length },
+    groups: lineUps.map(({ arms, baseline }): Group => {
+      const label = labelsAmong(arms);
+      const own = tests.filter(({ cells }) => arms.includes(cells[0]));
+      return {
+        held: Object.fromEntries(held.map((axis) => [axis, arms[0]?.[axis]])),
+        arms: arms.map((cell) => armOf(cell, label(cell), k, sliceOf)),
+        baseline: baseline ? label(baseline) : null,
+        pairs: own.map(({ cells: pair, ...test }) => {
+          const isFeatured = tests.length <= FEW_PAIRS || baseline || pair[0] === arms[0];
+          return {
+            a: label(pair[0]),
+            b: label(pair[1]),
+            ...test,
+            details: isFeatured ? detailsOf(pair, test) : null,
+          };
+        }),
+      };
+    }),
+    interactions: interactionsOf(cells),
+    early_stops,
+  };
 }
 
 interface LineUp {

@@ -1,7 +1,7 @@
 import type { Money } from "../../billing/money.ts";
 import { tariffWarnings } from "../../billing/outlook.ts";
 import type { ForcedWindow } from "../../billing/tariff.ts";
-import { Database } from "../../results/database.ts";
+import { Database, type Runs } from "../../results/database.ts";
 import type { Cell } from "../../results/record.ts";
 import type { Run } from "../../results/runs.ts";
 import type { Bill } from "../bill.ts";
@@ -77,7 +77,7 @@ interface TaskRow extends Cell, Outcomes {
 
 type CostBatch = Batch & { graded_repeats: number };
 
-export function reportCost(dirs: string[], asked?: Repricing): Promise<CostReport> {
+export function reportCost(dirs: Runs, asked?: Repricing): Promise<CostReport> {
   return Database.over(dirs, async (database) => {
     const { runs } = database;
     const stored = storedTariffs(runs);

@@ -1,5 +1,5 @@
 // Counts what the rules in results/failures found when each attempt was recorded.
-import { Database } from "../../results/database.ts";
+import { Database, type Runs } from "../../results/database.ts";
 import type { AttemptRecord, Cell, Suspicion } from "../../results/record.ts";
 import { sum } from "../pass-rate.ts";
 
@@ -57,7 +57,7 @@ const COUNTS: Record<keyof FailureCounts, string> = {
   suspicious_passes: `count(*) FILTER (${IS_SUSPICIOUS})`,
 };
 
-export function readFailures(dirs: string[]): Promise<Failures> {
+export function readFailures(dirs: Runs): Promise<Failures> {
   return Database.over(dirs, async (database) => {
     await database.load("attempts");
     const counts = Object.entries(COUNTS).map(([name, sql]) => `${sql} AS ${name}`);

@@ -31,7 +31,7 @@ export function registerCompare(program: Command): void {
     .addHelpText("after", EXAMPLES)
     .action(async (runs: string[], options: CompareOptions & FormatFlags) => {
       const [{ compareRuns }, { comparisonInWords, isWithheld }, { printAnswer }] = await Promise.all([
-        import("../../analysis/compare/compare.ts"),
+        import("../../analysis/compare/compare-runs.ts"),
         import("../../analysis/compare/wording.ts"),
         import("../answer.ts"),
       ]);

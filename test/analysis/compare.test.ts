@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { compareRuns } from "../../analysis/compare/compare.ts";
+import { compareRuns } from "../../analysis/compare/compare-runs.ts";
 import { comparisonInWords } from "../../analysis/compare/wording.ts";
 import { asMarkdown, asText } from "../../cli/answer.ts";
 import { harnessgrid, scratch } from "../support/cli.ts";
