@@ -123,15 +123,3 @@ export function toParts(target: Buffer, base: Buffer, ...others: Buffer[]): Part
   if (covered < target.length) parts.push(target.toString("utf8", covered));
   return parts;
 }
-
-export function fromParts(parts: readonly Part[], sources: readonly Buffer[]): Buffer {
-  return Buffer.concat(
-    parts.map((part) => {
-      if (typeof part === "string") return Buffer.from(part);
-      const [source, offset, length] = part;
-      const range = sources[source]?.subarray(offset, offset + length);
-      if (range?.length !== length) throw new Error("it copies from a request that is not there");
-      return range;
-    }),
-  );
-}

@@ -27,6 +27,12 @@ const MAX_LINE_BYTES: Record<Log, number> = { attempts: 2 ** 24, requests: 2 ** 
 /** A smaller log of requests is parsed in a tenth of a second. A larger one is parsed once, into Parquet. */
 const CACHE_FROM_BYTES = 2 ** 25;
 const CACHE_FOLDER = ".requests-cache";
+let mayWriteCache = true;
+
+/** From here on, this process writes no cache into a run folder. It still reads one that is there. */
+export function leaveRunsUntouched(): void {
+  mayWriteCache = false;
+}
 
 /**
  * One log of one run, as SQL. A query that cannot read it as it is fails with an error that names `path`, and `recover`
@@ -52,7 +58,7 @@ export class LogSource {
     const state = `${ino} ${size} ${mtimeNs} ${ctimeNs} ${JSON.stringify(COLUMNS[log])}`;
     const cache = join(run.dir, CACHE_FOLDER, `${createHash("sha256").update(state).digest("hex")}.parquet`);
     if (existsSync(cache)) this.#switchTo(cache, "cache");
-    else this.#cacheToWrite = cache;
+    else if (mayWriteCache) this.#cacheToWrite = cache;
   }
 
   get select(): string {

@@ -3,46 +3,27 @@
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { InputError, messageOf } from "../support/errors.ts";
-import { fromParts, type Part, sharedEnds, toParts } from "./delta.ts";
+import { sharedEnds, toParts } from "./delta.ts";
 import { JsonlAppender, readLines } from "./jsonl.ts";
+import {
+  type Encoded,
+  type Entry,
+  type Exchange,
+  type Head,
+  type Side,
+  TrajectoryDecoder,
+} from "./trajectory-decoder.ts";
 
 /** How many recent bodies the writer and the reader hold, and so how many conversations can interleave cheaply. */
 const SLOTS = 32;
 const NOTHING = Buffer.alloc(0);
-
-export interface Head {
-  protocol: string;
-  /** With its query. */
-  path: string;
-  /** Only those that change what the model does. */
-  headers: Record<string, string>;
-}
 
 /** `body` must be UTF-8. */
 export interface StoredRequest extends Head {
   body: Buffer;
 }
 
-export interface StoredExchange<Reply> {
-  request: number;
-  /** As the harness sent it. */
-  received: StoredRequest;
-  /** As the provider got it. */
-  sent: StoredRequest;
-  /** Null when the runner died first. */
-  reply: Reply | null;
-}
-
-interface Encoded {
-  /** Left out when it is the same as on the line before. */
-  head?: Head | undefined;
-  /** The slot that is source 0, and the slot that this body then takes. */
-  slots?: [from: number, to: number];
-  body: Part[];
-}
-
-type Entry = ({ request: number; sent?: Encoded | undefined } & Encoded) | { reply: number };
-type Side = "received" | "sent";
+export type StoredExchange<Reply> = Exchange<Buffer, Reply>;
 
 export class TrajectoryWriter<Reply extends object> {
   readonly #path: string;
@@ -115,42 +96,15 @@ export class TrajectoryWriter<Reply extends object> {
 
 /** Every exchange in the order that they ended, then those that never did. An absent file has none. */
 export function* readTrajectory<Reply>(path: string): Generator<StoredExchange<Reply>> {
-  const slots: Buffer[] = [];
-  const heads: Partial<Record<Side, Head>> = {};
-  const open = new Map<number, StoredExchange<Reply>>();
-
-  const decode = (side: Side, encoded: Encoded, received = NOTHING as Buffer): StoredRequest => {
-    const head = encoded.head ?? heads[side];
-    if (!head) throw new Error("it follows a request that is not there");
-    heads[side] = head;
-    const sources = encoded.slots ? [slots[encoded.slots[0]] ?? NOTHING, received] : [received];
-    const body = fromParts(encoded.body, sources);
-    if (encoded.slots) slots[encoded.slots[1]] = body;
-    return { ...head, body };
-  };
-
-  const read = (entry: Entry): StoredExchange<Reply> | undefined => {
-    if ("request" in entry) {
-      const received = decode("received", entry);
-      const sent = decode("sent", entry.sent ?? { body: [[0, 0, received.body.length]] }, received.body);
-      open.set(entry.request, { request: entry.request, received, sent, reply: null });
-      return undefined;
-    }
-    const { reply: request, ...reply } = entry;
-    const exchange = open.get(request);
-    if (!exchange) throw new Error("it answers a request that is not there");
-    open.delete(request);
-    return { ...exchange, reply: reply as Reply };
-  };
-
+  const decoder = new TrajectoryDecoder<Buffer, Reply>(Buffer.concat);
   for (const line of readLines(path)) {
     let ended: StoredExchange<Reply> | undefined;
     try {
-      ended = read(JSON.parse(line.text));
+      ended = decoder.read(JSON.parse(line.text));
     } catch (error) {
       throw new InputError(`${path}:${line.number}: the trajectory cannot be read from here on: ${messageOf(error)}.`);
     }
     if (ended) yield ended;
   }
-  yield* open.values();
+  yield* decoder.open.values();
 }

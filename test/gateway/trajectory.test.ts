@@ -4,8 +4,9 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { copyJson, spliceJson } from "../../gateway/json-splice.ts";
 import { readExchanges } from "../../gateway/recorded.ts";
-import { fromParts, toParts } from "../../results/delta.ts";
+import { toParts } from "../../results/delta.ts";
 import { readTrajectory, TrajectoryWriter } from "../../results/trajectory.ts";
+import { piecesOf } from "../../results/trajectory-decoder.ts";
 import { scratch } from "../support/cli.ts";
 import { bash, rig, user } from "./rig.ts";
 
@@ -75,7 +76,7 @@ test("any text is rebuilt from its difference to any others", () => {
   const property = fc.property(texts, texts, texts, (target, ...others) => {
     const sources = others.map((text) => Buffer.from(text));
     const parts = JSON.parse(JSON.stringify(toParts(Buffer.from(target), ...sources)));
-    expect(fromParts(parts, sources)).toEqual(Buffer.from(target));
+    expect(Buffer.concat(piecesOf(parts, sources))).toEqual(Buffer.from(target));
   });
   fc.assert(property, { seed: 1, numRuns: 1000 });
 });
