@@ -16,12 +16,14 @@ await build({
   sourcemap: true,
 });
 
-// What a report inlines.
+// The front end, which a page inlines: main.js, and main.css from the style sheets that it imports.
 await build({
-  entryPoints: ["dashboards/browser/main.ts", "dashboards/browser/style.css"],
+  entryPoints: ["dashboards/browser/main.tsx"],
   outdir: "dist/browser",
   bundle: true,
   minify: true,
   target: "es2023",
-  banner: { js: "/* Holds Vega and Vega-Lite (BSD-3-Clause, UW Interactive Data Lab), D3 (ISC) and big.js (MIT). */" },
+  banner: {
+    js: "/* Holds Vega and Vega-Lite (BSD-3-Clause, UW Interactive Data Lab), D3 (ISC), Preact and big.js (MIT). */",
+  },
 });

@@ -1,13 +1,20 @@
 import type { Config } from "vega-lite";
 
-export const FONT = 'system-ui, -apple-system, "Segoe UI", "Liberation Sans", sans-serif';
+export const FONT = 'Inter, system-ui, -apple-system, "Segoe UI", Helvetica, Arial, sans-serif';
 export const LABEL_SIZE = 12;
 
+/** Each single colour is also a CSS variable of the same name. */
 export interface Theme {
   paper: string;
+  /** A shade off the paper, for code, controls and table heads. */
+  panel: string;
   ink: string;
   muted: string;
   rule: string;
+  /** For links and focus. */
+  accent: string;
+  passed: string;
+  failed: string;
   /** For errors and warnings. */
   alert: string;
   /** Okabe and Ito's colours, which colour-blind readers can tell apart. Shapes repeat what they say. */
@@ -18,6 +25,10 @@ export interface Theme {
 
 export const LIGHT: Theme = {
   paper: "#ffffff",
+  panel: "#f5f7f9",
+  accent: "#0b63a8",
+  passed: "#0072b2",
+  failed: "#d55e00",
   ink: "#1b1f24",
   muted: "#59636e",
   rule: "#e1e5ea",
@@ -28,6 +39,10 @@ export const LIGHT: Theme = {
 
 export const DARK: Theme = {
   paper: "#111418",
+  panel: "#1a1f26",
+  accent: "#74bdf2",
+  passed: "#56b4e9",
+  failed: "#f08a3c",
   ink: "#e8ecf1",
   muted: "#9aa5b1",
   rule: "#2b323b",

@@ -1,0 +1,4 @@
+import { createContext } from "preact";
+import { LIGHT } from "../theme.ts";
+
+export const ThemeContext = createContext(LIGHT);
