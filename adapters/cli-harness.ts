@@ -67,7 +67,7 @@ export interface Launch {
 export interface CliHarness
   extends NpmHarness,
     PypiHarness,
-    Pick<Adapter, "protocols" | "profiles" | "settings" | "tools" | "toolsFor"> {
+    Pick<Adapter, "protocols" | "profiles" | "settings" | "nativeOptions" | "objection" | "tools" | "toolsFor"> {
   /** Where `package` is published. Default: npm. */
   registry?: "npm" | "pypi";
   needsRipgrep?: boolean;

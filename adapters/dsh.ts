@@ -1,7 +1,6 @@
 import { readFileSync } from "node:fs";
 import { packagePath } from "../support/package-path.ts";
 import { cliHarness, type LaunchContext, PLACES } from "./cli-harness.ts";
-import { PROFILE_SETTINGS } from "./types.ts";
 
 const DSH_HOME = `${PLACES.home}/.dsh`;
 const PROFILE = "harnessgrid";
@@ -64,12 +63,13 @@ export const dsh = cliHarness({
   version: "0.1.0-rc.8",
   protocols: ["openai-chat"],
   profiles: ["standard", "minimal", "code", "creator"],
-  settings: PROFILE_SETTINGS,
+  nativeOptions: ["patches"],
   tools: { minimal: ["bash", "str_replace_editor"], code: ["run_code"] },
 
   launch(context) {
     const { origin, model, token, workdir } = context;
-    const { base, patches = [] } = context.profile;
+    const { base, harnesses } = context.profile;
+    const { patches = [] } = harnesses?.dsh ?? {};
     const preset = base === "creator" ? "cordis" : base;
     const onBase = base !== "minimal";
     const host = onBase ? fullHost(context) : minimalHost(context);

@@ -1,7 +1,7 @@
 import type { Duplex } from "node:stream";
 import type { Endpoint } from "../gateway/models.ts";
 import type { ProtocolName } from "../gateway/protocols/types.ts";
-import type { Profile } from "../profiles/types.ts";
+import type { NativeOptions, Profile } from "../profiles/types.ts";
 import type { Mount, Platform, Sandbox } from "../sandbox/types.ts";
 import type { Task } from "../tasks/types.ts";
 
@@ -47,8 +47,15 @@ export const MINIMAL_PROMPT = "You are a capable software engineer working in a 
 /** What the gateway pins in every request, whatever the harness. */
 export const PINNED_SETTINGS = ["effort", "temperature", "top_p"] as const;
 /** What a profile can set beside its base and its limits. */
-export const PROFILE_SETTINGS = [...PINNED_SETTINGS, "patches"] as const;
+export const PROFILE_SETTINGS = [...PINNED_SETTINGS, "instructions", "skills", "mcp_servers", "plugins"] as const;
 export type ProfileSetting = (typeof PROFILE_SETTINGS)[number];
+
+/** A harness, or anything else that is installed and mounted like one. */
+export interface Installable {
+  id: string;
+  version: string;
+  adapter: Pick<Adapter, "install">;
+}
 
 export interface Adapter {
   name: string;
@@ -60,6 +67,10 @@ export interface Adapter {
   profiles: readonly string[];
   /** The settings that it honours. A profile with any other is left out. Default: `PINNED_SETTINGS`. */
   settings?: readonly ProfileSetting[];
+  /** What it takes in its own section of a profile. */
+  nativeOptions?: readonly (keyof NativeOptions)[];
+  /** Why it cannot honour a profile that has only settings which it takes, or undefined when it can. */
+  objection?(profile: Profile): string | undefined;
   /**
    * By shipped profile, the only tools that it may offer the model, as named on the wire. Any other makes the trial a
    * `setup` error, and so does a first request that lacks one. Required for `minimal`; empty if commands are text.
@@ -73,6 +84,8 @@ export interface Adapter {
   refusal?(task: Task): string | undefined;
   /** Fills the cache, once per version and platform, and says what each trial mounts. */
   install?(version: string, platform: Platform, report: (line: string) => void): Promise<Mount[]>;
+  /** What this profile and task need mounted beside the harness itself. */
+  extras?(profile: Profile, task: Task): Installable[];
   /** Whether `install` would have nothing to do. */
   isInstalled?(version: string, platform: Platform): boolean;
   /** Throws a `SetupError` when the image cannot run the harness. */

@@ -1,11 +1,11 @@
 // Patch files, in the format of `dsh --patch`.
-import { createHash } from "node:crypto";
 import { basename, dirname, resolve } from "node:path";
 import { z } from "zod";
 import { closedObject } from "../support/schema.ts";
 import { readTextFile } from "../support/text-file.ts";
 import { readYamlFile } from "../support/yaml-file.ts";
 import type { Patch } from "./types.ts";
+import { digest } from "./values.ts";
 
 /** `!!js` marks an expression that dsh evaluates in the sandbox. This is its form once read. */
 const EXPRESSION = { tag: "tag:yaml.org,2002:js", resolve: (source: string) => ({ __jsExpr: source }) };
@@ -38,13 +38,9 @@ export function loadPatch(file: string): Patch {
     if (row.group && Array.isArray(row.config)) (row.config as Row[]).forEach(collect);
     if (!/^\.\.?\//.test(row.name)) return;
     const source = readTextFile(resolve(dirname(file), row.name)).replaceAll("\r\n", "\n");
-    row.name = `./plugins/${sha256(source).slice(0, 12)}-${basename(row.name)}`;
+    row.name = `./plugins/${digest(source).slice(0, 12)}-${basename(row.name)}`;
     plugins[row.name] = source;
   };
   for (const { insert = [] } of changes) insert.forEach(collect);
-  return { name: basename(file), sha256: sha256(JSON.stringify(changes)), changes, plugins };
-}
-
-function sha256(text: string): string {
-  return createHash("sha256").update(text).digest("hex");
+  return { name: basename(file), sha256: digest(changes), changes, plugins };
 }

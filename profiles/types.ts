@@ -6,23 +6,29 @@ export interface Profile {
   name: string;
   /** The shipped profile that this one is, or extends. It decides the harness's prompt and tools. */
   base: string;
+  /** Where it was read from, unless it is shipped. */
+  file?: string | undefined;
   effort?: string | undefined;
   temperature?: number | undefined;
   top_p?: number | undefined;
-  /** Changes to the harness's own composition, in order. Their content is part of what the profile is. */
-  patches?: Patch[] | undefined;
   limits: TrialLimits;
   /** The plugins that are on, in the order in which they are loaded. */
   plugins: PluginEntry[];
   /** Added to the harness's system prompt. */
   instructions?: string | undefined;
   skills?: Skill[] | undefined;
+  /** As written, with each `${VARIABLE}` still in place: `mcpServersOf` gives the ones to start. */
   mcp_servers?: McpServer[] | undefined;
+  /** By harness. When set, a harness that is not among them is left out. */
+  harnesses?: Record<string, NativeOptions> | undefined;
   /** Set when `ablate` made it: the profile that it is compared with, and the one plugin in which they differ. */
   ablation?: { base: string; plugin: string; change: "add" | "remove" } | undefined;
   /** Set when a sweep made it: the profile that was swept, and the values that this one has. */
   sweep?: { profile: string; values: Record<string, string | number> } | undefined;
 }
+
+/** The keys of a recorded profile that say what it is called and where it came from, and nothing of what it does. */
+export const LABELS = ["name", "hash", "file", "ablation", "sweep"];
 
 export interface PluginEntry {
   id: string;
@@ -30,6 +36,19 @@ export interface PluginEntry {
   config: Record<string, unknown>;
   /** For a user's own plugin: its file and all that it imports, as one JavaScript module. */
   source?: string;
+  /** Where that was read from. */
+  file?: string;
+}
+
+/** What one harness is told in its own terms. */
+export interface NativeOptions {
+  /** Added to its command line. */
+  args?: string[] | undefined;
+  env?: Record<string, string> | undefined;
+  /** Merged into its settings file. */
+  config?: Record<string, unknown> | undefined;
+  /** Changes to dsh's composition, in order. */
+  patches?: Patch[] | undefined;
 }
 
 export interface Skill {

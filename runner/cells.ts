@@ -1,8 +1,9 @@
+import { objection, requireKnownHarnesses } from "../adapters/fit.ts";
 import type { Harness } from "../adapters/index.ts";
-import { PROFILE_SETTINGS, settingsOf } from "../adapters/types.ts";
 import { isTranslated, type Model } from "../gateway/models.ts";
 import type { ProtocolName } from "../gateway/protocols/types.ts";
 import { loadProfile } from "../profiles/load.ts";
+import { mcpServersOf } from "../profiles/mcp.ts";
 import type { TrialLimits } from "../profiles/schema.ts";
 import type { Profile } from "../profiles/types.ts";
 import type { Cell } from "../results/record.ts";
@@ -30,6 +31,11 @@ export function crossAxes(
 ): { arms: Arm[]; leftOut: LeftOut[] } {
   const arms: Arm[] = [];
   const leftOut: LeftOut[] = [];
+  for (const profile of profiles ?? []) {
+    requireKnownHarnesses(profile, harnesses);
+    // An unset variable stops the plan, and not a trial.
+    mcpServersOf({ profile });
+  }
   for (const harness of harnesses) {
     const { protocols, profiles: honoured, unmetered } = harness.adapter;
     const [preferred] = protocols;
@@ -53,15 +59,6 @@ export function crossAxes(
     }
   }
   return { arms, leftOut };
-}
-
-function objection({ id, adapter }: Harness, profile: Profile): string | undefined {
-  const { profiles } = adapter;
-  if (!profiles.includes(profile.base)) {
-    return `${id} honours ${new Intl.ListFormat("en-GB").format(profiles)}, not ${profile.base}`;
-  }
-  const ignored = PROFILE_SETTINGS.filter((name) => profile[name] !== undefined && !settingsOf(adapter).includes(name));
-  return ignored.length > 0 ? `${id} does not honour ${ignored.join(" or ")}` : undefined;
 }
 
 export function modelsOf(arms: Arm[]): Model[] {

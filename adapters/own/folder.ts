@@ -1,5 +1,6 @@
 import { cp } from "node:fs/promises";
 import { basename } from "node:path";
+import { isIncidental } from "../../profiles/folder.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { cachePath } from "../../support/package-path.ts";
 import { hashTree, isStrayLink, listTree } from "../../tasks/tree.ts";
@@ -7,17 +8,12 @@ import type { CacheEntry } from "../install/cache.ts";
 
 const MAX_ENTRIES = 200_000;
 
-/** These change while the program does not, or hold keys. */
-function isPartOfHarness(path: string): boolean {
-  return !/^(\.git|__pycache__|\.DS_Store|\.env(\..*)?)$/.test(basename(path));
-}
-
 /** Changes with anything that a sandbox would see of the folder. */
 export function hashFolder(dir: string): string {
   let count = 0;
   const keeps = (path: string): boolean => {
     if (++count > MAX_ENTRIES) throw new InputError(`${dir} holds more than ${MAX_ENTRIES} files and folders.`);
-    return isPartOfHarness(path);
+    return !isIncidental(path);
   };
   try {
     const entries = listTree(dir, keeps);
@@ -36,7 +32,7 @@ export function folderCopy(source: string, hash: string): CacheEntry {
     dir: cachePath("folders", hash.slice(0, 32)),
     advice: "Put the folder back as it was, or start a new run.",
     async fill(dir) {
-      const filter = (path: string): boolean => path === source || isPartOfHarness(path);
+      const filter = (path: string): boolean => path === source || !isIncidental(basename(path));
       await cp(source, dir, { recursive: true, verbatimSymlinks: true, filter });
       if (hashFolder(dir) !== hash) throw new Error("the folder has changed.");
     },

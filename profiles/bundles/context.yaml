@@ -1,0 +1,2 @@
+description: What the repository tells an agent
+plugins: [instruction-files, skills]

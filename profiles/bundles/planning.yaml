@@ -1,0 +1,2 @@
+description: A plan and a list of steps
+plugins: [plan, todo]

@@ -1,0 +1,2 @@
+description: Keeps a long conversation in shape
+plugins: [spill, repeat-reminder, compaction]

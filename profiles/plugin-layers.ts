@@ -1,0 +1,75 @@
+// What the layers of a profile say of plugins, and what comes of it.
+import { parse, resolve } from "node:path";
+import type { z } from "zod";
+import { InputError } from "../support/errors.ts";
+import { checked } from "../support/schema.ts";
+import { suggest } from "../support/suggest.ts";
+import { at, type Layer } from "./layers.ts";
+import { bundlePlugin, isPluginFile } from "./own-plugin.ts";
+import { PLUGINS } from "./plugins/index.ts";
+import type { switchSchema, Written } from "./schema.ts";
+import type { PluginEntry } from "./types.ts";
+
+type Config = Record<string, unknown>;
+
+/** Each of `readers` turns a setting that names a file into what the file holds. */
+type Declared = { config: z.ZodObject; readers?: Record<string, (path: string) => unknown> };
+
+const SHIPPED = new Map<string, Declared>(Object.entries(PLUGINS));
+
+export interface Switch {
+  /** An id, or the path of a user's own plugin. */
+  key: string;
+  id: string;
+  /** Settings turn a plugin on, as `true` and nothing at all do. */
+  value: z.output<typeof switchSchema>;
+  /** Where it stands under `plugins`. */
+  path: PropertyKey[];
+}
+
+export function switchesOf(plugins: Written["plugins"] = []): Switch[] {
+  const items = Array.isArray(plugins)
+    ? plugins.map((item, index) => ({ item, path: [index] }))
+    : [{ item: plugins, path: [] }];
+  return items
+    .flatMap(({ item, path }): Omit<Switch, "id">[] =>
+      typeof item === "string"
+        ? [{ key: item, value: true, path }]
+        : Object.entries(item).map(([key, value]) => ({ key, value, path: [...path, key] })),
+    )
+    .map((it) => ({ ...it, id: (isPluginFile(it.key) ? parse(it.key).name : it.key).toLowerCase() }));
+}
+
+/** A plugin keeps the place at which it was first named, and its settings while it is off. */
+export function resolvePlugins(layers: Layer[], origins: Map<string, string>): PluginEntry[] {
+  const states = new Map<string, { entry: PluginEntry; written: Config; read: Config; isOn: boolean }>();
+  for (const { label, dir, written: layer, locate } of layers) {
+    for (const { key, id, value, path } of switchesOf(layer.plugins)) {
+      const place = (inner: readonly PropertyKey[] = []): string => locate(["plugins", ...path, ...inner]);
+      const before = states.get(id);
+      const shipped = SHIPPED.get(id);
+      if (isPluginFile(key) && shipped) {
+        throw new InputError(`${place()}: "${id}" is the id of a shipped plugin. Give the file another name.`);
+      }
+      if (!isPluginFile(key) && !shipped && !before) {
+        const hint = suggest(id, [...new Set([...SHIPPED.keys(), ...states.keys()])]);
+        throw new InputError(`${place()}: unknown plugin "${key}". ${hint} Your own is named like ./mine.ts.`);
+      }
+      const file = resolve(dir, key);
+      const own = isPluginFile(key) && { file, source: at(place(), () => bundlePlugin(file)) };
+      const settings: Config = typeof value === "object" && value !== null ? value : {};
+      const written = { ...before?.written, ...settings };
+      const isOn = value !== false;
+      const config = shipped && isOn ? checked(shipped.config, written, place) : written;
+      const read = { ...before?.read };
+      for (const [name, reader] of Object.entries(shipped?.readers ?? {})) {
+        if (name in settings) read[name] = at(place([name]), () => reader(resolve(dir, String(config[name]))));
+      }
+      states.set(id, { entry: { ...before?.entry, ...own, id, config: { ...config, ...read } }, written, read, isOn });
+
+      if (isOn !== (before?.isOn ?? false) || own) origins.set(`plugins.${id}`, label);
+      for (const name of Object.keys(settings)) origins.set(`plugins.${id}.${name}`, label);
+    }
+  }
+  return [...states.values()].filter(({ isOn }) => isOn).map(({ entry }) => entry);
+}

@@ -1,0 +1,3 @@
+description: One tool, whose TypeScript calls the tools of standard
+extends: standard
+plugins: [code-mode]

@@ -1,0 +1,2 @@
+description: A shell, an editor and a one-sentence system prompt
+bundles: [terminal]

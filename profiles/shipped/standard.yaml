@@ -1,0 +1,3 @@
+description: The harness as it ships
+bundles: [coding, context, planning, upkeep]
+plugins: [subagent]
