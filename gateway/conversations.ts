@@ -7,6 +7,8 @@ export interface Thread {
   /** From 1, in order of appearance. */
   number: number;
   hasTools: boolean;
+  /** Set when the harness said that it is a subagent's, and so never the main one. */
+  subagent: string | undefined;
   /** What tells its agent from another: the names of its tools, or else its system prompt. */
   agent: string;
   /** Its first user message. */
@@ -54,14 +56,14 @@ export class Conversations {
   }
 
   /** The conversation that a request belongs to. `isAside` is the harness's own word that it is not the agent's turn. */
-  observe({ system, messages, tools }: Conversation, isAside: boolean): Thread {
+  observe({ system, messages, tools }: Conversation, isAside: boolean, subagent?: string): Thread {
     const hasTools = tools.length > 0 && !isAside;
     const agent = hasTools ? tools.map(({ name }) => name).join() : system;
     const opening = textOf(messages.find(({ role }) => role === "user")?.parts ?? []);
     const parts = messages.flatMap((message) => message.parts);
     const results = answersIn(parts);
 
-    const alike = this.#threads.filter((thread) => thread.hasTools === hasTools);
+    const alike = this.#threads.filter((thread) => thread.hasTools === hasTools && thread.subagent === subagent);
     const isAnswered = ({ awaiting }: Thread) => [...awaiting].some(({ part }) => results.has(part.id));
     const sameStart = alike.filter((it) => it.opening === opening && (hasTools || it.agent === agent));
     const thread =
@@ -69,7 +71,7 @@ export class Conversations {
       alike.find(isAnswered) ??
       sameStart.findLast((it) => it.agent === agent) ??
       sameStart.at(-1) ??
-      this.#begin(hasTools);
+      this.#begin(hasTools, subagent);
     const size = system.length + opening.length;
     Object.assign(thread, { agent, opening, size, requests: thread.requests + 1, latest: ++this.#requests });
     thread.history = new Map();
@@ -93,12 +95,12 @@ export class Conversations {
    * and never returns to the old history, as after compaction, the new conversation is main as well.
    */
   main(): Set<Thread> {
+    const own = this.#threads.filter(({ subagent }) => subagent === undefined);
     let current =
-      this.#threads.find(({ hasTools }) => hasTools) ??
-      this.#threads.toSorted((a, b) => b.requests - a.requests || b.size - a.size)[0];
+      own.find(({ hasTools }) => hasTools) ?? own.toSorted((a, b) => b.requests - a.requests || b.size - a.size)[0];
     if (!current) return new Set();
     const { agent, hasTools } = current;
-    const sameAgent = this.#threads.filter((thread) => thread.hasTools === hasTools && thread.agent === agent);
+    const sameAgent = own.filter((thread) => thread.hasTools === hasTools && thread.agent === agent);
     if (!hasTools) return new Set(sameAgent);
     const main = new Set([current]);
     for (const thread of sameAgent) {
@@ -115,10 +117,10 @@ export class Conversations {
     this.#unanswered.clear();
   }
 
-  #begin(hasTools: boolean): Thread {
+  #begin(hasTools: boolean, subagent: string | undefined): Thread {
     const [number, first] = [this.#threads.length + 1, this.#requests + 1];
     const blank = { agent: "", opening: "", requests: 0, latest: first, size: 0 };
-    const thread = { ...blank, number, first, hasTools, awaiting: new Set<Call>(), history: new Map() };
+    const thread = { ...blank, number, first, hasTools, subagent, awaiting: new Set<Call>(), history: new Map() };
     this.#threads.push(thread);
     return thread;
   }

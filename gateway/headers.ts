@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { CREDENTIAL_HEADERS } from "./door.ts";
 import type { Redactor } from "./redact.ts";
+import { SUBAGENT_HEADER } from "./subagent-header.ts";
 
 const OF_ONE_HOP = [
   ...["connection", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade", "content-length"],
@@ -9,7 +10,7 @@ const OF_ONE_HOP = [
 /** These would choose the account that pays. */
 const OF_AN_ACCOUNT = [...CREDENTIAL_HEADERS, "cookie", "openai-organization", "openai-project", "x-goog-user-project"];
 
-const NOT_FORWARDED = new Set([...OF_ONE_HOP, ...OF_AN_ACCOUNT, "host", "expect", "accept-encoding"]);
+const NOT_FORWARDED = new Set([...OF_ONE_HOP, ...OF_AN_ACCOUNT, "host", "expect", "accept-encoding", SUBAGENT_HEADER]);
 const NOT_RETURNED = new Set([...OF_ONE_HOP, ...OF_AN_ACCOUNT, "set-cookie", "location", "alt-svc"]);
 
 function without(names: Set<string>, headers: IncomingHttpHeaders, clean = (it: string) => it): Record<string, string> {

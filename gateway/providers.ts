@@ -18,7 +18,12 @@ export interface Provider {
   bills_after_hangup?: boolean;
 }
 
-const deepseek: Compat = { cache_id_field: "user_id", max_output_tokens: 393_216, thinking_format: "deepseek" };
+const deepseek: Compat = {
+  cache_id_field: "user_id",
+  context_window: 1_000_000,
+  max_output_tokens: 393_216,
+  thinking_format: "deepseek",
+};
 
 const google: Provider = {
   base_url: "https://generativelanguage.googleapis.com",

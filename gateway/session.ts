@@ -19,6 +19,7 @@ import { Recorder } from "./recorder.ts";
 import { redactorsFor } from "./redact.ts";
 import { Refusal } from "./refusal.ts";
 import { isSuccess, type RelayContext, type Relayed, relay, sendFailure } from "./relay.ts";
+import { SUBAGENT_HEADER } from "./subagent-header.ts";
 import { Terms } from "./terms.ts";
 import type { Ending, Session, SessionOptions, SessionSummary } from "./types.ts";
 import type { Upstream } from "./upstream.ts";
@@ -158,7 +159,9 @@ export class MeteredSession implements Session {
 
   async #generate(incoming: Incoming, response: ServerResponse, gone: AbortSignal): Promise<void> {
     // Before any refusal, since this request holds the results of the last reply's tool calls.
-    const thread = this.#conversations.observe(incoming.parsed().conversation, COMPACTION_HEADER in incoming.headers);
+    const { headers } = incoming;
+    const subagent = headers[SUBAGENT_HEADER]?.toString();
+    const thread = this.#conversations.observe(incoming.parsed().conversation, COMPACTION_HEADER in headers, subagent);
     this.#checkRequest(incoming, thread);
     this.#checkLimits();
     const unsent: Outcome = { kind: "abandoned", silentMs: 0, hadOutput: false };

@@ -1,13 +1,12 @@
 import { setMaxListeners } from "node:events";
-import type { Harness } from "../adapters/index.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import { requireKey } from "../gateway/models.ts";
 import type { AttemptRecord, RequestRecord } from "../results/record.ts";
 import { RunWriter } from "../results/run-folder.ts";
-import type { Mount, Platform } from "../sandbox/types.ts";
 import { InputError, isSystemError, RunStopped } from "../support/errors.ts";
 import { modelsOf } from "./cells.ts";
 import { type History, readHistory } from "./history.ts";
+import { type Installer, installer } from "./install.ts";
 import { nextManifest } from "./manifest.ts";
 import { interleave, type Trial } from "./order.ts";
 import { secretsOf } from "./own-harnesses.ts";
@@ -54,7 +53,7 @@ export async function runPlan(
     const manifest = nextManifest(plan, dir, writer.manifest, history);
     const install = installer((line) => reporter.note(line));
     // Most images are the engine's own kind, and a harness that does not install should stop the run before it spends.
-    for (const { harness } of plan.arms) await install(harness, plan.provider.platform);
+    for (const arm of plan.arms) for (const task of plan.tasks) await install({ arm, task }, plan.provider.platform);
     writer.saveManifest(manifest);
     for (const record of history.abandoned) writer.appendAttempt(record);
     return await new Run(plan, writer, history, install, reporter, interrupt, stopRule).finish();
@@ -63,18 +62,6 @@ export async function runPlan(
   } finally {
     writer.close();
   }
-}
-
-export type Installer = (harness: Harness, platform: Platform) => Promise<Mount[]>;
-
-/** Installs each harness once for each platform that an image turns out to have. */
-export function installer(report: (line: string) => void): Installer {
-  const installs = new Map<string, Promise<Mount[]> | undefined>();
-  return async ({ id, adapter, version }, platform) => {
-    const key = `${id} ${platform.arch}`;
-    if (!installs.has(key)) installs.set(key, adapter.install?.(version, platform, report));
-    return (await installs.get(key)) ?? [];
-  };
 }
 
 function explained(error: unknown, dir: string): unknown {
@@ -159,7 +146,7 @@ class Run {
         number,
         dir: this.#writer.attemptDir(trial.id, number),
         provider: this.#plan.provider,
-        install: (platform) => this.#install(trial.arm.harness, platform),
+        install: (platform) => this.#install(trial, platform),
         gateway: () => this.#startGateway(),
         interrupt: this.#interrupt,
         onRequest: (record) => {

@@ -1,5 +1,6 @@
 import { PROTOCOL_NAMES } from "../../gateway/protocols/types.ts";
 import type { Adapter } from "../types.ts";
+import { extrasFor } from "./needs.ts";
 
 /** Our own agent. It speaks whichever protocol the model does, so it is never translated. */
 export const builtin: Adapter = {
@@ -7,7 +8,8 @@ export const builtin: Adapter = {
   // Raised whenever what the model sees changes, so that a resumed run never mixes two prompts.
   version: "1",
   protocols: PROTOCOL_NAMES,
-  profiles: ["minimal"],
+  profiles: ["standard", "minimal", "code"],
   tools: { minimal: ["bash", "str_replace_editor"] },
-  run: async (context) => (await import("./loop.ts")).runAgent(context),
+  extras: extrasFor,
+  run: async (context) => (await import("./run.ts")).runBuiltin(context),
 };

@@ -1,62 +1,83 @@
-import { partsOf, textParts } from "../../gateway/protocols/parts.ts";
-import type { Conversation, ToolCallPart, ToolResultPart } from "../../gateway/protocols/types.ts";
-import { type AgentContext, type AgentOutcome, MINIMAL_PROMPT } from "../types.ts";
-import { bashTool } from "./bash.ts";
-import { editorTool } from "./editor.ts";
-import { ask } from "./model.ts";
-import { Shell } from "./shell.ts";
-import { type BuiltinTool, clip, ToolError } from "./tool.ts";
+import { randomUUID } from "node:crypto";
+import { partsOf, textOf, textParts } from "../../gateway/protocols/parts.ts";
+import type { Conversation, Message } from "../../gateway/protocols/types.ts";
+import { type AgentContext, MINIMAL_PROMPT } from "../types.ts";
+import { callTool, runCalls } from "./calls.ts";
+import { loadPlugins } from "./load.ts";
+import type { AgentLog } from "./log.ts";
+import { ask, NoReply } from "./model.ts";
+import { around } from "./onion.ts";
+import type { Agent, Hooks, Tool } from "./types.ts";
 
-/** Asks the model and runs its tool calls, until it answers without one. The loop runs on the host, its tools inside. */
-export async function runAgent(context: AgentContext): Promise<AgentOutcome> {
-  const { sandbox, task, model, signal } = context;
-  const shell = new Shell(sandbox, task.agent.user);
-  const tools = [bashTool(shell, context), editorTool(context)];
+/** One agent, from loading its plugins to its last words. It runs on the host, and its tools in the sandbox. */
+export async function runAgent(
+  context: AgentContext,
+  log: AgentLog,
+  task: string,
+  depth = 0,
+  history: readonly Message[] = [],
+): Promise<string> {
+  const { model, signal } = context;
+  const side = depth > 0 ? randomUUID() : undefined;
+  const plugins: Hooks[] = [];
   const conversation: Conversation = {
-    system: MINIMAL_PROMPT,
-    messages: [{ role: "user", parts: textParts(task.instruction) }],
-    tools,
-    providerTools: [],
+    ...{ system: "", messages: [], tools: [], providerTools: [], untranslatable: [] },
     settings: { model: model.name, stream: true, choices: 1 },
-    untranslatable: [],
+  };
+  let innerCalls = 0;
+  const agent: Agent = {
+    ...context,
+    depth,
+    get tools() {
+      return [...new Map(plugins.flatMap(({ tools = [] }) => tools).map((tool) => [tool.name, tool])).values()];
+    },
+    get messages() {
+      return conversation.messages;
+    },
+    call: (name, input, { id }) =>
+      callTool(agent, plugins, agent.tools, { id: `${id}.${++innerCalls}`, name, input, parent: id }),
+    ask: (aside) => ask(model, aside, signal, `${side}-aside`),
+    delegate: (job, from) => runAgent(context, log, job, depth + 1, from),
+    log: (event, details) => log.add({ depth, event, ...details }),
   };
 
-  try {
+  /** Asks the model and runs its calls until it answers without one. Messages are only ever appended, so caches hit. */
+  async function converse(job: string, offered: Tool[]): Promise<string> {
+    const background = history.length > 0 ? [] : plugins.flatMap((plugin) => plugin.context || []);
+    conversation.messages = [...history, { role: "user", parts: [job, ...background].flatMap(textParts) }];
+    const request = around(plugins, "aroundRequest", () => ask(model, conversation, signal, side));
     for (;;) {
-      const answer = await ask(model, conversation, signal);
-      if ("fault" in answer) return { crash: `The model gave no reply: ${answer.fault}` };
+      const answer = await request(conversation);
+      if ("fault" in answer) throw new NoReply(answer);
       const { parts, stop } = answer.reply;
-      const calls = partsOf(parts, "tool-call");
       // The calls of a reply that was cut short may be cut short too.
-      if (calls.length === 0 || stop === "length") return {};
+      if (stop === "length") return textOf(parts);
 
-      const results: ToolResultPart[] = [];
-      for (const call of calls) results.push(await callTool(tools, call));
+      const calls = partsOf(parts, "tool-call");
+      const next =
+        calls.length > 0 ? await runCalls(agent, plugins, offered, calls) : await reasonToGoOn(textOf(parts));
+      if (next.length === 0) return textOf(parts);
       // The reply goes back whole: thinking models refuse a history that lacks their reasoning.
-      conversation.messages.push({ role: "assistant", parts }, { role: "user", parts: results });
+      conversation.messages.push({ role: "assistant", parts }, { role: "user", parts: next });
     }
-  } catch (error) {
-    if (signal.aborted) return {};
-    throw error;
-  } finally {
-    await shell.close(signal);
   }
-}
 
-async function callTool(tools: BuiltinTool[], call: ToolCallPart): Promise<ToolResultPart> {
-  const result = (text: string, isError: boolean): ToolResultPart => ({
-    type: "tool-result",
-    callId: call.id,
-    content: textParts(text),
-    isError,
-  });
+  async function reasonToGoOn(lastWords: string): Promise<Message["parts"]> {
+    for (const plugin of plugins) {
+      const reason = await plugin.onStop?.(lastWords);
+      if (reason) return textParts(reason);
+    }
+    return [];
+  }
+
   try {
-    const tool = tools.find(({ name }) => name === call.name);
-    if (!tool)
-      throw new ToolError(`there is no tool "${call.name}". Use ${tools.map(({ name }) => name).join(" or ")}.`);
-    return result(await tool.call(call.arguments), false);
-  } catch (error) {
-    if (!(error instanceof ToolError)) throw error;
-    return result(clip(`Error: ${error.message}`), true);
+    for await (const plugin of loadPlugins(agent)) plugins.push(plugin);
+    const offered = plugins.reduce((tools, plugin) => plugin.offer?.(tools) ?? tools, [...agent.tools]);
+    const prompts = plugins.map(({ prompt }) => (typeof prompt === "function" ? prompt() : prompt));
+    conversation.system = [MINIMAL_PROMPT, ...prompts, context.profile.instructions].filter(Boolean).join("\n\n");
+    conversation.tools = offered.map(({ name, description, parameters }) => ({ name, description, parameters }));
+    return await around(plugins, "aroundRun", (job) => converse(job, offered))(task);
+  } finally {
+    for (const plugin of plugins.toReversed()) await plugin.close?.();
   }
 }

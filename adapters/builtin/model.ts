@@ -4,29 +4,55 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { protocolNamed } from "../../gateway/protocols/index.ts";
 import { readReply } from "../../gateway/protocols/reply-reader.ts";
 import type { Conversation, Reply } from "../../gateway/protocols/types.ts";
+import { SUBAGENT_HEADER } from "../../gateway/subagent-header.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { ModelAccess } from "../types.ts";
+import type { Answer } from "./types.ts";
 
 const RETRY_DELAYS_MS = [500, 1_000, 2_000, 4_000, 8_000];
 
-export type Answer = { reply: Reply } | { fault: string; retry: boolean; providerSaidWhen?: boolean };
+type Try = { reply: Reply } | { fault: string; isOverflow?: boolean; retry: boolean; providerSaidWhen?: boolean };
 
-/** One turn of the model, through the gateway like any other harness's, with passing faults retried. */
-export async function ask(model: ModelAccess, conversation: Conversation, signal: AbortSignal): Promise<Answer> {
+export class NoReply extends Error {
+  readonly isOverflow: boolean;
+
+  constructor({ fault, isOverflow = false }: Extract<Answer, { fault: string }>) {
+    super(`The model gave no reply: ${fault}`);
+    this.isOverflow = isOverflow;
+  }
+}
+
+/** One turn of the model, through the gateway like any other harness's, with passing faults retried. `side` names a conversation other than the main one. */
+export async function ask(
+  model: ModelAccess,
+  conversation: Conversation,
+  signal: AbortSignal,
+  side: string | undefined,
+): Promise<Answer> {
   for (const delay of RETRY_DELAYS_MS) {
-    const answer = await askOnce(model, conversation, signal);
+    const answer = await askOnce(model, conversation, signal, side);
     if ("reply" in answer || !answer.retry) return answer;
     // The gateway holds the next request for Retry-After, and that wait is not counted as the agent's time.
     if (!answer.providerSaidWhen) await sleep(delay, undefined, { signal });
   }
-  return askOnce(model, conversation, signal);
+  return askOnce(model, conversation, signal, side);
 }
 
-async function askOnce(model: ModelAccess, conversation: Conversation, signal: AbortSignal): Promise<Answer> {
+async function askOnce(
+  model: ModelAccess,
+  conversation: Conversation,
+  signal: AbortSignal,
+  side: string | undefined,
+): Promise<Try> {
+  signal.throwIfAborted();
   const protocol = protocolNamed(model.endpoint.protocol);
   const wire = protocol.writeRequest(conversation, model.endpoint.compat);
   const url = protocol.upstreamUrl(`${model.origin}/v1`, wire);
-  const headers = { "content-type": "application/json", ...protocol.upstreamHeaders(model.token) };
+  const headers = {
+    "content-type": "application/json",
+    ...protocol.upstreamHeaders(model.token),
+    ...(side && { [SUBAGENT_HEADER]: side }),
+  };
   try {
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       request(url, { method: "POST", headers, signal }, resolve).on("error", reject).end(JSON.stringify(wire.body));
@@ -38,16 +64,18 @@ async function askOnce(model: ModelAccess, conversation: Conversation, signal: A
   }
 }
 
-function judge({ statusCode = 0, headers }: IncomingMessage, reply: Reply): Answer {
+function judge({ statusCode = 0, headers }: IncomingMessage, reply: Reply): Try {
+  const isOverflow = reply.error?.kind === "context-overflow";
   if (statusCode !== 200) {
     const passes = [408, 409, 429].includes(statusCode) || statusCode >= 500;
     return {
       fault: `HTTP ${statusCode}: ${reply.error?.message ?? "no message"}`,
+      isOverflow,
       retry: passes && headers["x-should-retry"] !== "false" && reply.error?.kind !== "quota",
       providerSaidWhen: "retry-after" in headers || "retry-after-ms" in headers,
     };
   }
-  if (reply.error) return { fault: reply.error.message, retry: reply.error.kind !== "context-overflow" };
+  if (reply.error) return { fault: reply.error.message, isOverflow, retry: !isOverflow };
   if (!reply.ended || reply.stop === "fault") return { fault: "the reply broke off", retry: true };
   if (reply.parts.length === 0 && reply.stop === "end") return { fault: "the reply was empty", retry: true };
   return { reply };

@@ -1,14 +1,15 @@
 import { stripVTControlCharacters } from "node:util";
+import { BoundedOutput } from "../../sandbox/bounded-output.ts";
 import { newMarker, splitAtMarkers } from "../../sandbox/markers.ts";
 import { quote } from "../../sandbox/quote.ts";
 import type { Sandbox, SandboxProcess } from "../../sandbox/types.ts";
 
-/** Far above what a result shows, so that colour codes do not crowd out text. */
-const MAX_KEPT_BYTES = 256 * 1024;
+/** Far above what a result shows, so that a plugin can keep the rest. */
+export const MAX_KEPT_BYTES = 4 * 2 ** 20;
 /** The shell's own copy of its output, which a command's `exec >file` does not move. */
 const STATUS_FD = 217;
 const CLOSE_TIMEOUT_MS = 5_000;
-const UNATTENDED = { TERM: "dumb", PAGER: "cat", GIT_PAGER: "cat" };
+export const UNATTENDED = { TERM: "dumb", PAGER: "cat", GIT_PAGER: "cat" };
 
 export interface ShellResult {
   output: string;
@@ -23,8 +24,7 @@ export class Shell {
   readonly #user: string | undefined;
   readonly #marker = newMarker();
   #process: SandboxProcess | undefined;
-  #chunks: Buffer[] = [];
-  #keptBytes = 0;
+  #output = new BoundedOutput(MAX_KEPT_BYTES);
   #onEnd: (ending: Omit<ShellResult, "output">) => void = () => {};
 
   constructor(sandbox: Sandbox, user: string | undefined) {
@@ -54,8 +54,8 @@ export class Shell {
     signal.throwIfAborted();
     this.#sandbox.lost.throwIfAborted();
 
-    const output = stripVTControlCharacters(Buffer.concat(this.#chunks).toString());
-    [this.#chunks, this.#keptBytes] = [[], 0];
+    const output = stripVTControlCharacters(this.#output.toBuffer().toString());
+    this.#output = new BoundedOutput(MAX_KEPT_BYTES);
     return { output, ...ending, ...(timedOut ? { reset: "timeout" } : {}) };
   }
 
@@ -66,10 +66,7 @@ export class Shell {
   }
 
   #start(): SandboxProcess {
-    const keep = (bytes: Buffer): void => {
-      if (this.#keptBytes < MAX_KEPT_BYTES) this.#chunks.push(bytes);
-      this.#keptBytes += bytes.length;
-    };
+    const keep = (bytes: Buffer): void => this.#output.push(bytes);
     const onOutput = splitAtMarkers(this.#marker, 3, keep, (exitCode) => this.#onEnd({ exitCode }));
     const shell = this.#sandbox.spawn(`exec bash ${STATUS_FD}>&1`, { user: this.#user, env: UNATTENDED }, onOutput);
     const onExit = (exitCode: number): void => {

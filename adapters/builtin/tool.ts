@@ -1,41 +1,48 @@
 import { z } from "zod";
-import type { Tool } from "../../gateway/protocols/types.ts";
+import type { Tool, ToolCall } from "./types.ts";
 
-export const MAX_RESULT_CHARACTERS = 16_000;
+/** Half a surrogate pair is invalid JSON to some providers. */
+const HALF_PAIRS = /^[\udc00-\udfff]|[\ud800-\udbff]$/g;
 
-/** The model's mistake. It goes back as the tool's result, and the loop goes on. */
+/** The model's mistake. It goes back as the call's result, even from an `aroundCall` hook. */
 export class ToolError extends Error {}
-
-export interface BuiltinTool extends Tool {
-  call(json: string): Promise<string>;
-}
 
 export function defineTool<Schema extends z.ZodObject>(
   name: string,
   description: string,
   schema: Schema,
-  run: (input: z.output<Schema>) => Promise<string>,
-): BuiltinTool {
+  run: (input: z.output<Schema>, call: ToolCall) => ReturnType<Tool["run"]>,
+  traits: Pick<Tool, "returns" | "concurrent"> = {},
+): Tool {
   const { $schema: _, ...parameters } = z.toJSONSchema(schema, { io: "input" });
-  return { name, description, parameters, call: async (json) => run(parseArguments(schema, json)) };
+  return { name, description, parameters, ...traits, run: (input, call) => run(checkInput(schema, input), call) };
 }
 
-function parseArguments<Schema extends z.ZodObject>(schema: Schema, json: string): z.output<Schema> {
-  let value: unknown;
-  try {
-    // Some models send null for an argument that they mean to leave out.
-    value = JSON.parse(json, (_, field) => field ?? undefined);
-  } catch {
-    throw new ToolError("the arguments are not valid JSON.");
-  }
-  const result = schema.safeParse(value);
-  if (!result.success) throw new ToolError(z.prettifyError(result.error));
-  return result.data;
+export function checkInput<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
+  const result = schema.safeParse(input);
+  if (result.success) return result.data;
+  // Some models send null for an argument that they mean to leave out.
+  const lenient = schema.safeParse(JSON.parse(JSON.stringify(input ?? {}), (_, field) => field ?? undefined));
+  if (lenient.success) return lenient.data;
+  throw new ToolError(z.prettifyError(result.error));
 }
 
-export function clip(text: string): string {
-  if (text.length <= MAX_RESULT_CHARACTERS) return text;
-  // Half a surrogate pair is invalid JSON to some providers.
-  const kept = text.slice(0, MAX_RESULT_CHARACTERS).replace(/[\ud800-\udbff]$/, "");
-  return `${kept}\n<response clipped> Only the first ${MAX_RESULT_CHARACTERS} characters are shown.`;
+/** Text that can be an argument of a command. */
+export const shellText = z.string().refine((text) => !text.includes("\0"), "cannot hold a NUL character");
+
+export function cut(text: string, start: number, end?: number): string {
+  return text.slice(start, end).replace(HALF_PAIRS, "");
+}
+
+export function clip(text: string, max = 16_000): string {
+  return text.length <= max
+    ? text
+    : `${cut(text, 0, max)}\n<response clipped> Only the first ${max} characters are shown.`;
+}
+
+/** Whole characters from each end of a text, within so many bytes. */
+export function ends(text: string, headBytes: number, tailBytes: number): [head: string, tail: string] {
+  const bytes = Buffer.from(text);
+  const head = bytes.toString("utf8", 0, headBytes).replace(/\ufffd$/, "");
+  return [head, bytes.toString("utf8", bytes.length - tailBytes).replace(/^\ufffd{1,3}/, "")];
 }

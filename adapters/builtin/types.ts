@@ -50,6 +50,8 @@ export interface Tool {
   parameters: Record<string, unknown>;
   /** The TypeScript type of a result's `value`, for code mode. Default: `string`. */
   returns?: string;
+  /** Its calls may overlap with neighbouring calls of such tools. */
+  concurrent?: boolean;
   /** What it throws goes back to the model as an error, and the loop goes on. */
   run(input: unknown, call: ToolCall): Promise<string | ToolResult> | string | ToolResult;
 }
@@ -65,9 +67,13 @@ export interface ToolCall {
 export interface ToolResult {
   /** What the model reads. */
   text: string;
+  /** The uncut text, where `text` is a part of it. */
+  whole?: string;
+  /** A remark of the harness's that follows `text`, and that no limit cuts. */
+  note?: string;
   /** What a program gets in code mode. Default: `text`. */
   value?: unknown;
   isError?: boolean;
 }
 
-export type Answer = { reply: Reply } | { fault: string; isOverflow: boolean };
+export type Answer = { reply: Reply } | { fault: string; isOverflow?: boolean | undefined };

@@ -13,6 +13,8 @@ export const compatSchema = closedObject({
   max_tokens_field: z.enum(["max_tokens", "max_completion_tokens"]).optional(),
   /** The most that a request may ask for. A larger cap is lowered to it. */
   max_output_tokens: z.int().positive().optional(),
+  /** In tokens. The built-in harness compacts before it is full. */
+  context_window: z.int().positive().optional(),
   thinking_format: z.enum(["effort", "deepseek", "openrouter", "qwen", "chat-template", "budget", "none"]).optional(),
   cache_id_field: z.enum(["user_id", "prompt_cache_key"]).optional(),
   extra_headers: z

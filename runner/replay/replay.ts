@@ -7,7 +7,7 @@ import type { Divergence, ReplaySummary } from "../../gateway/replay.ts";
 import type { AttemptKey, AttemptRecord, Cell, RequestRecord } from "../../results/record.ts";
 import { readRequests } from "../../results/run-folder.ts";
 import type { SandboxProvider } from "../../sandbox/types.ts";
-import { type Installer, installer } from "../run.ts";
+import { type Installer, installer } from "../install.ts";
 import { runAttempt } from "../trial.ts";
 import { type RecordedEnding, ranOutOfTime, recordedEnding } from "./ending.ts";
 import { placeInWords } from "./place.ts";
@@ -91,7 +91,7 @@ async function runAgain(
   try {
     await runAttempt({
       ...{ trial, number: recorded.attempt, dir, provider, interrupt },
-      install: (platform) => install(trial.arm.harness, platform),
+      install: (platform) => install(trial, platform),
       gateway: async () => playback,
       onRequest() {},
       onToolCall() {},

@@ -22,7 +22,7 @@ describe.each(SANDBOXES)("on %s", (sandbox) => {
       [bash("cat <<'E' | od -An -c\n\tit's\nE"), "  \\t   i   t   '   s  \\n"],
       [bash("printf '\\033[31mred\\033[0m \\377 中'"), "red \ufffd 中"],
       [bash("echo 'unclosed"), /unexpected EOF.*\[exit code: 2\]$/s],
-      [bash("echo 'a\0b'"), "Error: a command cannot hold a NUL character."],
+      [bash("echo 'a\0b'"), /^Error: .*cannot hold a NUL character/],
       [bash("head -c 20000000 /dev/zero | tr '\\0' x"), /^x{16000}\n<response clipped>[^x]*$/],
       [bash("exec >/dev/null; echo $X >&2"), "kept"],
       [bash("echo bye >&2; exit 4"), "bye\n[shell exited: code 4] The next command gets a new shell in /app."],

@@ -23,12 +23,16 @@ export function task(
   return Object.fromEntries(Object.entries(files).map(([path, content]) => [`tasks/${name}/${path}`, content]));
 }
 
-/** A folder with a grid over its `tasks/`, on `local` unless the grid says otherwise. */
+/** A folder with a grid over its `tasks/`: on `local`, and builtin in `minimal`, unless the grid says otherwise. */
 export function project(grid, files = task("one")) {
   const dir = scratch(files);
   const runDir = join(dir, "run");
-  const setGrid = (settings) =>
-    writeFiles(dir, { "grid.yaml": stringify({ tasks: ["tasks"], sandbox: "local", ...settings }) });
+  const setGrid = (settings) => {
+    const isBuiltinAlone =
+      !settings.ablate && [settings.harnesses ?? []].flat().every((it) => /^(builtin|oracle|nop)$/.test(it));
+    const defaults = { tasks: ["tasks"], sandbox: "local", ...(isBuiltinAlone && { profiles: ["minimal"] }) };
+    writeFiles(dir, { "grid.yaml": stringify({ ...defaults, ...settings }) });
+  };
   setGrid(grid);
   return {
     dir,

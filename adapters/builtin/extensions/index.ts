@@ -1,0 +1,3 @@
+import type { Plugin } from "../types.ts";
+
+export const EXTENSIONS: Record<string, Plugin<never>> = {};
