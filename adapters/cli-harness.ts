@@ -215,7 +215,7 @@ wait $!
 }
 
 /** Asked only after a failure, so that a good image pays nothing for it. */
-async function assertRuntimeStarts(name: string, sandbox: Sandbox): Promise<void> {
+export async function assertRuntimeStarts(name: string, sandbox: Sandbox): Promise<void> {
   const { exitCode, output } = await sandbox.exec(
     `NODE_OPTIONS= ${PLACES.node} --version && exit; compgen -G '/lib/ld-musl-*'; echo "machine: $HOSTTYPE"; exit 1`,
   );

@@ -20,6 +20,8 @@ export interface ModelAccess {
   origin: string;
   /** Serves a connection that came out of the sandbox. */
   accept(connection: Duplex): void;
+  /** The same access, for a subagent whose harness speaks these protocols, best first. */
+  speaking(protocols: readonly ProtocolName[]): ModelAccess;
 }
 
 export interface AgentContext {
