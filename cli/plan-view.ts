@@ -104,6 +104,7 @@ function planAsJson(plan: Plan): object {
     })),
     left_out: plan.leftOut,
     tasks: plan.tasks.map((task) => task.name),
+    suites: [...new Set(plan.tasks.flatMap((task) => task.suite ?? []))],
     order: Array.from(interleave(plan), ({ id }) => id),
   };
 }

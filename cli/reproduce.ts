@@ -21,7 +21,18 @@ import { defaultRunDir, runWithProgress } from "./run-grid.ts";
 const PILOT_TRIALS = 3;
 const MAX_REPEATS = 10;
 /** The flags by which someone chooses to depart from a claim. */
-const DEPARTING_KEYS: GridKey[] = ["models", "harnesses", "profiles", "include", "exclude", "max_tasks"];
+const DEPARTING_KEYS: GridKey[] = [
+  "models",
+  "harnesses",
+  "profiles",
+  "include",
+  "exclude",
+  "tags",
+  "exclude_tags",
+  "difficulty",
+  "sample",
+  "max_tasks",
+];
 const EXITS = {
   reproduced: EXIT.done,
   "not reproduced": EXIT.checkFailed,

@@ -21,7 +21,16 @@ export interface Manifest {
   /** `own` is what the file of a user's own harness said. It names host variables, and never holds their values. */
   harnesses: Record<string, { version: string | null; own?: object | undefined }>;
   profiles: Record<string, Record<string, unknown>>;
-  tasks: Record<string, { hash: string | null; dir: string | null; metadata: Record<string, unknown> }>;
+  /** `suite` is set for a task fetched with git. Its `url` holds no credential. */
+  tasks: Record<
+    string,
+    {
+      hash: string | null;
+      dir: string | null;
+      metadata: Record<string, unknown>;
+      suite?: { source: string; version: string | undefined; url: string; folder: string; commit: string } | undefined;
+    }
+  >;
   /** Another tool ran the trials. Only such a run has nulls above, for what its source does not say. */
   imported?: true;
 }

@@ -1,13 +1,13 @@
 // Turns the names in a grid into the things that they name.
-import picomatch from "picomatch";
 import type { Harness } from "../adapters/index.ts";
 import { loadHarness } from "../adapters/own/load.ts";
 import { type Model, type ModelSpec, resolveModel } from "../gateway/models.ts";
 import { loadProfile } from "../profiles/load.ts";
 import type { Profile } from "../profiles/types.ts";
 import { InputError } from "../support/errors.ts";
-import { findTasks } from "../tasks/find.ts";
-import type { Task } from "../tasks/types.ts";
+import { type FoundTask, findEntries, loadTask, type TaskEntry } from "../tasks/find.ts";
+import { selectTasks } from "../tasks/select.ts";
+import type { SuitePin } from "../tasks/suites/fetch.ts";
 import type { Grid, GridKey } from "./grid.ts";
 
 /** The model's name in the cells of a harness that calls none. */
@@ -19,12 +19,12 @@ export interface Axes {
   /** Undefined when the grid names none: each harness then runs its default. */
   profiles: Profile[] | undefined;
   /** Every task of the grid's sources. */
-  allTasks: Task[];
+  allTasks: TaskEntry[];
   /** Those that the grid's filters keep. */
-  tasks: Task[];
+  tasks: FoundTask[];
 }
 
-export async function resolveAxes(grid: Grid): Promise<Axes> {
+export async function resolveAxes(grid: Grid, pins: SuitePin[]): Promise<Axes> {
   const { models = [], harnesses = ["builtin"], profiles, tasks, budget, limits } = grid.settings;
   const currency = grid.settings.currency ?? budget?.currency ?? limits?.cost?.currency ?? "USD";
   if (!tasks)
@@ -39,9 +39,9 @@ export async function resolveAxes(grid: Grid): Promise<Axes> {
     models: await resolveEach(grid, "models", models, toModel),
     harnesses: await resolveEach(grid, "harnesses", harnesses, loadHarness),
     profiles: profiles && (await resolveEach(grid, "profiles", profiles, loadProfile)),
-    allTasks: await resolveEach(grid, "tasks", tasks, findTasks),
+    allTasks: await resolveEach(grid, "tasks", tasks, (source, baseDir) => findEntries(source, baseDir, { pins })),
   };
-  return { ...axes, tasks: filtered(axes.allTasks, grid) };
+  return { ...axes, tasks: selectTasks(axes.allTasks, grid.settings, grid.locate).map(loadTask) };
 }
 
 /** Reports a fault at the place of its item, and refuses two things of one name, whose results would be pooled. */
@@ -64,21 +64,4 @@ async function resolveEach<Spec, Thing extends { id: string } | { name: string }
     }
   }
   return [...things.values()];
-}
-
-function filtered(tasks: Task[], grid: Grid): Task[] {
-  /** A pattern that matches nothing is a slip, and would run other tasks than were meant. */
-  const matching = (key: "include" | "exclude"): Set<Task> | undefined => {
-    const matches = grid.settings[key]?.flatMap((pattern, index) => {
-      const isMatch = picomatch(pattern, { dot: true, bash: true });
-      const found = tasks.filter(({ name }) => isMatch(name) || isMatch(name.replace(/^.*\//, "")));
-      if (found.length === 0) throw new InputError(`${grid.locate(key, index)}: "${pattern}" matches no task.`);
-      return found;
-    });
-    return matches && new Set(matches);
-  };
-  const [included, excluded] = [matching("include"), matching("exclude")];
-  const kept = tasks.filter((task) => (included?.has(task) ?? true) && !excluded?.has(task));
-  if (kept.length === 0) throw new InputError(`${grid.locate("exclude")}: every task is excluded.`);
-  return kept.slice(0, grid.settings.max_tasks);
 }

@@ -5,6 +5,7 @@ import { modelSpecSchema } from "../gateway/models.ts";
 import { limitsSchema } from "../profiles/schema.ts";
 import { checked, closedObject, keyword, parsedBy } from "../support/schema.ts";
 import { readYamlFile } from "../support/yaml-file.ts";
+import { nameOfSource } from "../tasks/suites/source.ts";
 
 const word = z.string().trim().min(1);
 
@@ -22,6 +23,10 @@ const gridSchema = closedObject({
   tasks: listOf(word).optional(),
   include: listOf(word).optional(),
   exclude: listOf(word).optional(),
+  tags: listOf(word).optional(),
+  exclude_tags: listOf(word).optional(),
+  difficulty: listOf(z.preprocess(String, word)).optional(),
+  sample: z.int().positive().optional(),
   max_tasks: z.int().positive().optional(),
   repeats: z.int().positive().optional(),
   seed: z.int().optional(),
@@ -62,7 +67,7 @@ export function readGrid(file: string | undefined, overrides: Overrides): Grid {
   const source = file ?? "the command line";
   return {
     source,
-    name: settings.name || parse(resolve(file ?? settings.tasks?.[0] ?? "grid")).name,
+    name: settings.name || (file ? parse(file).name : nameOfSource(settings.tasks?.[0] ?? "grid")),
     settings,
     baseDir: (key) => resolve(file === undefined || key in overrides ? "." : dirname(file)),
     locate: (key, index) => flagOf(key) ?? written?.locate(index === undefined ? [key] : [key, index]) ?? source,

@@ -12,7 +12,7 @@ const FREE_TO_CHANGE: Record<Axis, string[]> = {
   // The version of a harness from a file is a hash of all that matters in `own`.
   harnesses: ["own"],
   profiles: [],
-  tasks: ["dir", "metadata"],
+  tasks: ["dir", "metadata", "suite"],
 };
 
 export function manifestOf(plan: Plan): Manifest {
@@ -30,7 +30,9 @@ export function manifestOf(plan: Plan): Manifest {
     models: Object.fromEntries(modelsOf(arms).map((model) => [model.id, { ...model }])),
     harnesses: Object.fromEntries(arms.map(({ harness: { id, version, own } }) => [id, { version, own }])),
     profiles: Object.fromEntries(arms.map(({ profile }) => [profile.name, { ...profile }])),
-    tasks: Object.fromEntries(tasks.map(({ name, hash, dir, metadata }) => [name, { hash, dir, metadata }])),
+    tasks: Object.fromEntries(
+      tasks.map(({ name, hash, dir, metadata, suite }) => [name, { hash, dir, metadata, suite }]),
+    ),
   };
   // As it will read back, so that it compares equal to itself.
   return JSON.parse(JSON.stringify(manifest));

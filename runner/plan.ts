@@ -5,11 +5,13 @@ import { openSandboxProvider } from "../sandbox/index.ts";
 import type { SandboxName, SandboxProvider } from "../sandbox/types.ts";
 import { InputError } from "../support/errors.ts";
 import { packagePath } from "../support/package-path.ts";
+import type { FoundTask } from "../tasks/find.ts";
 import type { Task } from "../tasks/types.ts";
 import { resolveAxes } from "./axes.ts";
 import { type Arm, crossAxes, type LeftOut, modelsOf } from "./cells.ts";
 import type { Grid } from "./grid.ts";
 import { refuseRevealingFolders, refuseUnmeteredCaps } from "./own-harnesses.ts";
+import { pinsOf } from "./pins.ts";
 import { requireWindow } from "./window.ts";
 
 const MAX_TRIALS = 1_000_000;
@@ -21,7 +23,7 @@ export interface Plan {
   source: string;
   arms: Arm[];
   leftOut: LeftOut[];
-  tasks: Task[];
+  tasks: FoundTask[];
   repeats: number;
   /** A pilot lowers this, and so runs only the first trials of the order. */
   trials: number;
@@ -52,7 +54,7 @@ export async function planGrid(grid: Grid, { runDir, auto = ["docker", "local"] 
     budget,
     window = "any",
   } = grid.settings;
-  const axes = await resolveAxes(grid);
+  const axes = await resolveAxes(grid, pinsOf(runDir));
   const needsModel = axes.harnesses.find(({ adapter }) => adapter.protocols.length > 0);
   if (needsModel && axes.models.length === 0) {
     throw new InputError(`${source}: ${needsModel.id} needs a model. Add "models:" to a grid, or pass -m.`);

@@ -4,6 +4,7 @@ suite:
   name: Terminal-Bench
   version: "2.1"
   size: 89
+  path: terminal-bench@2.1
   names_sha256: 3778b86071c74c8a342222cfff41089916adb5c7338d1afa69f42c9cae21fe3e
 model: deepseek/deepseek-v4-pro
 model_since: 2026-08-13

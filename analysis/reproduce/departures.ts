@@ -5,6 +5,7 @@ import { PROVIDERS } from "../../gateway/providers.ts";
 import { loadProfile } from "../../profiles/load.ts";
 import type { Profile } from "../../profiles/types.ts";
 import { findTasks } from "../../tasks/find.ts";
+import { gitSourceOf } from "../../tasks/suites/source.ts";
 import type { CellResults } from "../cells.ts";
 import { withoutPrefix } from "../select.ts";
 import { differingSettings, endpointOf, limitsOf, profileOf, type SetUp, timeoutOf, upstreamName } from "../set-up.ts";
@@ -69,7 +70,11 @@ function ofTasks({ suite, dir }: Claim, { taskNames, source: { manifest } }: Jud
   if (taskNames.length !== suite.size) {
     return compared("tasks", counted(suite.size, "task"), counted(taskNames.length, "task"));
   }
-  const isAtHand = suite.path === "starter" || (suite.path !== undefined && existsSync(resolve(dir, suite.path)));
+  // Judging a run fetches a suite only if the claim has no other way to name its tasks.
+  const isAtHand =
+    suite.path === "starter" ||
+    (suite.path !== undefined &&
+      (gitSourceOf(suite.path, dir) ? !suite.names_sha256 : existsSync(resolve(dir, suite.path))));
   const tasks = isAtHand && suite.path ? findTasks(suite.path, dir) : undefined;
   const digest = suite.names_sha256?.toLowerCase() ?? (tasks && digestOf(tasks.map(({ name }) => name)));
   if (digest === undefined) return compared("task names", undefined, someOf(taskNames, 2));
@@ -79,7 +84,10 @@ function ofTasks({ suite, dir }: Claim, { taskNames, source: { manifest } }: Jud
     const changed = tasks.filter(({ name, hash }) => manifest.tasks[name]?.hash !== hash).map(({ name }) => name);
     return changed.length > 0 ? compared("task version", `as in ${suite.path}`, `another of ${someOf(changed)}`) : [];
   }
-  const versions = taskNames.flatMap((task) => /@(.+)$/.exec(`${manifest.tasks[task]?.metadata?.dataset}`)?.[1] ?? []);
+  const versions = taskNames.flatMap((name) => {
+    const task = manifest.tasks[name];
+    return task?.suite?.version ?? /@(.+)$/.exec(`${task?.metadata?.dataset}`)?.[1] ?? [];
+  });
   return compared("task version", suite.version, [...new Set(versions)].join(" and ") || undefined);
 }
 

@@ -5,7 +5,7 @@ type Kind = "list" | "number" | "text";
 
 /** Harbor's short flags keep their meaning. Each replaces a key of the grid. */
 const FLAGS: [key: GridKey, kind: Kind, flags: string, description: string][] = [
-  ["tasks", "list", "-p, --path <tasks>", "a suite's name, a task folder or a folder of tasks"],
+  ["tasks", "list", "-p, --path <tasks>", "a suite's name, a git URL, a task folder or a folder of tasks"],
   ["harnesses", "list", "-a, --agent <harness>", "a harness, as name, name@version or a file (default: builtin)"],
   ["models", "list", "-m, --model <vendor/model>", "a model from the catalogue"],
   ["profiles", "list", "--profile <profile>", "a profile's name or file (default: each harness's own)"],
@@ -14,11 +14,15 @@ const FLAGS: [key: GridKey, kind: Kind, flags: string, description: string][] = 
   ["max_tasks", "number", "-l, --n-tasks <count>", "only the first tasks"],
   ["include", "list", "-i, --include-task-name <glob>", "only the tasks that match"],
   ["exclude", "list", "-x, --exclude-task-name <glob>", "leave out the tasks that match"],
+  ["tags", "list", "--tag <tag>", "only the tasks with this tag, keyword, category or language"],
+  ["exclude_tags", "list", "--exclude-tag <tag>", "leave out the tasks with this tag"],
+  ["difficulty", "list", "--difficulty <level>", "only the tasks of this difficulty"],
+  ["sample", "number", "--sample <count>", "only so many tasks, drawn from the seed"],
   ["sandbox", "text", "-e, --env <sandbox>", "docker, local or auto (default: auto)"],
   ["retries", "number", "-r, --max-retries <count>", "further attempts after a fault (default: 2)"],
   ["budget", "text", "--budget <money>", 'the most that the whole run may cost, such as "20 USD"'],
   ["window", "text", "--window <window>", "any or off-peak (default: any)"],
-  ["seed", "number", "--seed <number>", "draws the order of trials (default: 0)"],
+  ["seed", "number", "--seed <number>", "draws the sample and the order of trials (default: 0)"],
 ];
 
 export function withGridFlags(command: Command): Command {
@@ -28,8 +32,9 @@ export function withGridFlags(command: Command): Command {
   );
 }
 
-export function withSettingFlags(command: Command): Command {
-  for (const [, kind, flags, description] of FLAGS) {
+/** `keys` narrows the flags to those that a command has a use for. */
+export function withSettingFlags(command: Command, keys?: GridKey[]): Command {
+  for (const [, kind, flags, description] of FLAGS.filter(([key]) => keys?.includes(key) ?? true)) {
     const option = new Option(flags, kind === "list" ? `${description}; repeatable` : description);
     if (kind === "list") option.argParser((value, earlier: string[] = []) => [...earlier, value]);
     command.addOption(option);

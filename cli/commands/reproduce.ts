@@ -8,7 +8,7 @@ Shipped claims: deepseek-terminal-bench, deepseek-deepswe, deepseek-automationbe
 Exits with 0 for reproduced, 1 for not reproduced, and 3 for inconclusive or not comparable.
 
 Examples:
-  harnessgrid reproduce deepseek-terminal-bench -p ./terminal-bench-2.1 --budget "150 USD"
+  harnessgrid reproduce deepseek-terminal-bench --budget "150 USD"
   harnessgrid reproduce ./claim.yaml runs/first`;
 
 export function registerReproduce(program: Command): void {
