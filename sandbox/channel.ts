@@ -26,9 +26,7 @@ export interface Transport {
   stderr: Readable;
 }
 
-export interface Job extends SandboxProcess {
-  endInput(): void;
-}
+export type Job = SandboxProcess;
 
 interface Waiting<Value> {
   resolve(value: Value): void;
@@ -106,7 +104,7 @@ export class Channel {
   }
 
   /** Runs a script beside the supervisor, in a process group of its own. */
-  start(script: string, onOutput: (chunk: Buffer) => void): Job {
+  start(script: string, onOutput: (chunk: Buffer) => void, isService = false): Job {
     const { id, reply } = this.#expectReply();
     const exited = new Promise<number>((resolve, reject) => {
       const receive = splitAtMarkers(
@@ -125,7 +123,7 @@ export class Channel {
       return leader;
     });
     ignoringLoss(group);
-    ignoringLoss(this.#request(`hg_spawn ${id} ${quote(script)}`));
+    ignoringLoss(this.#request(`hg_spawn ${id} ${quote(script)}${isService ? " service" : ""}`));
 
     const input = this.#inputOf(id);
     ignoringLoss(exited.then(input.endInput));

@@ -81,7 +81,7 @@ export class SupervisedSandbox implements Sandbox {
     const { stdin, signal, maxOutputBytes = DEFAULT_MAX_OUTPUT_BYTES } = options;
     const output = new BoundedOutput(maxOutputBytes);
     const script = `${stdin ? "" : "exec </dev/null; "}${this.#script(command, options)}`;
-    const job = this.channel.start(script, (chunk) => output.push(chunk));
+    const job = this.channel.start(script, (chunk) => output.push(chunk), options.isService);
     if (stdin) {
       job.write(stdin);
       job.endInput();

@@ -91,6 +91,8 @@ export interface ExecOptions extends SpawnOptions {
   signal?: AbortSignal;
   /** Beyond this the middle of the output is dropped. Default: 1 MiB. */
   maxOutputBytes?: number;
+  /** What it leaves running is the task's own, like the image's services: `killAll` and `hasLeftovers` pass it by. */
+  isService?: boolean;
 }
 
 export interface ExecResult {
@@ -102,6 +104,7 @@ export interface ExecResult {
 
 export interface SandboxProcess {
   write(data: Buffer | string): void;
+  endInput(): void;
   /** Kills the process group. */
   kill(): void;
   /** Settles after the last output, when the command itself ends, whatever it left in the background. */
@@ -127,7 +130,7 @@ export interface Download {
 /** The main machine or one of its sidecars. */
 export interface Service {
   /** In a sidecar the shell is `sh`, and the user and the folder default to the sidecar's own. */
-  exec(command: string, options?: Omit<ExecOptions, "stdin">): Promise<ExecResult>;
+  exec(command: string, options?: Omit<ExecOptions, "stdin" | "isService">): Promise<ExecResult>;
   /**
    * The file or the folder at an absolute path, whole, or else a `TooLargeError`. No link is followed.
    * `exclude` holds patterns as `tar --exclude` reads them.

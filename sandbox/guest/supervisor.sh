@@ -42,12 +42,17 @@ hg_pump() {
   done
 }
 
-# hg_job ID SCRIPT: runs the script in a process group of its own, and replies to ID with that group.
+# hg_job ID SCRIPT [service]: runs the script in a process group of its own, and replies to ID with that group.
 hg_job() {
   local fd output
-  hg_mark
+  [[ $3 ]] || hg_mark
   for fd in "${hg_inputs[@]}"; do exec {fd}>&-; done
-  exec {output}> >(hg_pump "$1")
+  exec {output}> >(hg_mark; hg_pump "$1")
+  # A service outlives its pump, and must not then die of a broken pipe.
+  if [[ $3 ]]; then
+    fd=$output
+    exec {output}> >(trap '' PIPE; exec >&"$fd" 2>/dev/null; cat || exec cat >/dev/null) {fd}>&-
+  fi
   set -m
   (
     exec >&"$output" 2>&1 {output}>&- {hg_lock}>&-

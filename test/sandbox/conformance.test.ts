@@ -163,6 +163,15 @@ describe.each(SANDBOXES)("%s", async (name) => {
     expect(await text(sandbox, "rm /tmp/beat; sleep 0.2; ls /tmp")).toBe("");
   });
 
+  test("what a service command leaves running is no leftover, and outlives killAll", async () => {
+    const sandbox = await start();
+    const loop = "until [[ -e /tmp/go ]]; do sleep 0.01; done; seq 100000 && touch /tmp/done";
+    const { exitCode, output } = await sandbox.exec(`(${loop}) & echo started; exit 3`, { isService: true });
+    expect([exitCode, output.toString(), await sandbox.hasLeftovers()]).toEqual([3, "started\n", false]);
+    await sandbox.killAll();
+    expect(await text(sandbox, "touch /tmp/go; until [[ -e /tmp/done ]]; do sleep 0.01; done; echo on")).toBe("on\n");
+  });
+
   test("looks for leftovers among processes that are ending", async () => {
     const sandbox = await start();
     sandbox.spawn("while :; do /bin/true & /bin/true; wait; done", {}, () => {});
