@@ -1,4 +1,136 @@
-/** The trajectories that a report holds. */
-export async function embedTrajectories(_dirs: string[]): Promise<{ markup: string; kept: number; leftOut: number }> {
-  return { markup: "", kept: 0, leftOut: 0 };
+// Packs trajectories into a report, as compressed blocks that the page opens only when one is asked for.
+import { readFileSync, statSync } from "node:fs";
+import { gzipSync } from "node:zlib";
+import { readRuns } from "../../results/runs.ts";
+import { type AttemptFiles, evidenceOf } from "./attempt-folder.ts";
+import { RunIndex } from "./run-index.ts";
+import { innerCallsOf, shownStep } from "./shown.ts";
+import { type AttemptInfo, type EmbeddedAttempt, type EmbeddedIndex, keyOf, standing } from "./types.ts";
+
+/** What trajectories may add to a report, so that it can still be mailed. */
+export const LIMIT_BYTES = 20e6;
+/** These three are before compression. The first bounds the time that text which compresses well can take. */
+const MOST_READ_PER_BYTE = 5;
+const MOST_TRIAL_BYTES = 16e6;
+const BLOCK_BYTES = 500e3;
+const MOST_FILE_BYTES = 64e3;
+const FIRST = ["failed", "error", "passed"];
+
+export interface Embedded {
+  /** Inert script elements. */
+  markup: string;
+  /** Counts of trials. */
+  kept: number;
+  leftOut: number;
+}
+
+interface Trial {
+  index: RunIndex;
+  trial: string;
+  attempts: AttemptInfo[];
+}
+
+/** The steps of as many trials as fit, failed ones first, and then as many of their raw requests. */
+export async function embedTrajectories(dirs: string[], limitBytes = LIMIT_BYTES): Promise<Embedded> {
+  const trials = inOrder(readRuns(dirs).map((run) => new RunIndex(run).refresh()));
+  const blocks = new Blocks(limitBytes);
+  const trajectories: { trial: string; key: string; file: string }[] = [];
+  const held = blocks.pack(trials, ({ index, trial, attempts }) => {
+    const key = keyOf(index.run, trial);
+    const all = attempts.map((info) => ({ info, files: index.filesOf(info) }));
+    const records = all.map(({ files }) => files.get("transcript.jsonl") ?? files.get("trajectory.jsonl"));
+    if (records.reduce((sum, file) => sum + sizeOf(file), 0) > MOST_TRIAL_BYTES) return undefined;
+    for (const { info, files } of all) {
+      const file = files.get("trajectory.jsonl");
+      if (file) trajectories.push({ trial: key, key: keyOf(index.run, trial, info.attempt), file });
+    }
+    return [key, all.map(({ info, files }) => readAttempt(index, info, files))];
+  });
+  // As stored, each request is its difference from an earlier one. The page rebuilds it.
+  const requests = blocks.pack(trajectories, ({ trial, key, file }) =>
+    trial in held && sizeOf(file) <= MOST_TRIAL_BYTES ? [key, readFileSync(file, "utf8")] : undefined,
+  );
+  const index: EmbeddedIndex = { limit_bytes: limitBytes, trials: held, requests };
+  const kept = Object.keys(held).length;
+  const markup = [element("index", JSON.stringify(index)), ...blocks.elements].join("\n");
+  return { markup, kept, leftOut: trials.length - kept };
+}
+
+/** Within a status the cells take turns, so that each has its share of the room. */
+function inOrder(indexes: RunIndex[]): Trial[] {
+  const counts = new Map<string, number>();
+  const ranked = indexes.flatMap((index) =>
+    Array.from(index.records, ([trial, attempts]) => {
+      const { status = "error", model, harness, profile } = standing(attempts) ?? {};
+      const group = JSON.stringify([index.run, model, harness, profile, status]);
+      const turn = counts.get(group) ?? 0;
+      counts.set(group, turn + 1);
+      return { index, trial, attempts, rank: FIRST.indexOf(status), turn };
+    }),
+  );
+  return ranked.sort((a, b) => a.rank - b.rank || a.turn - b.turn);
+}
+
+function readAttempt(index: RunIndex, info: AttemptInfo, files: AttemptFiles): EmbeddedAttempt {
+  const reader = index.openSteps(info, files);
+  try {
+    const { steps, fault } = reader.readAll();
+    const inner = innerCallsOf(info, files);
+    const evidence = evidenceOf(files, MOST_FILE_BYTES);
+    return { info, steps: steps.map((step) => shownStep(step, inner)), evidence, fault };
+  } finally {
+    reader.close();
+  }
+}
+
+class Blocks {
+  readonly elements: string[] = [];
+  #room: number;
+  #mayRead: number;
+
+  constructor(limitBytes: number) {
+    [this.#room, this.#mayRead] = [limitBytes, limitBytes * MOST_READ_PER_BYTE];
+  }
+
+  /** Packs entries in order until a block does not fit. Returns the name of the block that holds each key. */
+  pack<Item>(
+    items: Item[],
+    entryOf: (item: Item) => [key: string, value: unknown] | undefined,
+  ): Record<string, string> {
+    const places: Record<string, string> = {};
+    const pending = new Map<string, string>();
+    let size = 0;
+    const flush = (): boolean => {
+      const name = String(this.elements.length);
+      const block = element(name, `{${[...pending.values()].join()}}`);
+      const fits = block.length <= this.#room && size <= this.#mayRead;
+      if (fits) for (const key of pending.keys()) places[key] = name;
+      if (fits) this.elements.push(block);
+      this.#room -= fits ? block.length : 0;
+      this.#mayRead -= size;
+      pending.clear();
+      size = 0;
+      return fits;
+    };
+    for (const item of items) {
+      const entry = entryOf(item);
+      if (!entry) continue;
+      const json = `${JSON.stringify(entry[0])}:${JSON.stringify(entry[1])}`;
+      pending.set(entry[0], json);
+      size += json.length;
+      if (size >= Math.min(BLOCK_BYTES, this.#room) && !flush()) break;
+    }
+    if (pending.size > 0) flush();
+    return places;
+  }
+}
+
+/** Base64 holds nothing that could end the element. */
+function element(name: string, json: string): string {
+  const packed = gzipSync(json, { level: 4 }).toString("base64");
+  return `<script type="application/octet-stream" id="trajectories-${name}">${packed}</script>`;
+}
+
+function sizeOf(file: string | undefined): number {
+  return file ? statSync(file).size : 0;
 }

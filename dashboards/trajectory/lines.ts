@@ -1,0 +1,49 @@
+// Reads a file of lines from any offset, as `readLines` cannot.
+import { closeSync, constants, openSync, readSync } from "node:fs";
+
+const NEWLINE = 0x0a;
+const CHUNK_BYTES = 2 ** 18;
+
+export interface PlacedLine {
+  /** Good until the next line is asked for. */
+  bytes: Buffer;
+  /** Where the next line starts. */
+  end: number;
+}
+
+/** The lines that are not empty between two offsets. One buffer serves them all, so memory follows the longest. */
+export function* linesBetween(file: string, start: number, end: number): Generator<PlacedLine> {
+  if (start >= end) return;
+  const fd = openPlain(file);
+  try {
+    let buffer = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, end - start));
+    for (let at = start, held = 0; at + held < end; ) {
+      if (held === buffer.length) buffer = Buffer.concat([buffer], buffer.length * 2);
+      const count = readSync(fd, buffer, held, Math.min(CHUNK_BYTES, buffer.length - held, end - at - held), at + held);
+      if (count === 0) return;
+      const chunk = buffer.subarray(0, held + count);
+      let from = 0;
+      for (let stop = chunk.indexOf(NEWLINE, held); stop >= 0; stop = chunk.indexOf(NEWLINE, from)) {
+        // One byte is the carriage return of an empty line.
+        if (stop - from > 1) yield { bytes: chunk.subarray(from, stop), end: at + stop + 1 };
+        from = stop + 1;
+      }
+      if (at + chunk.length === end && from < chunk.length) yield { bytes: chunk.subarray(from), end };
+      held = from === 0 ? chunk.length : chunk.copy(buffer, 0, from);
+      at += from;
+    }
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/** Refuses a link. */
+export function openPlain(file: string): number {
+  return openSync(file, constants.O_RDONLY | constants.O_NOFOLLOW);
+}
+
+export function parseLine<Value>({ bytes }: PlacedLine): Value {
+  return JSON.parse(decoder.decode(bytes));
+}
+
+const decoder = new TextDecoder();

@@ -1,0 +1,50 @@
+// Who may ask, and what every answer says to the browser.
+import { lstatSync } from "node:fs";
+import type { IncomingMessage } from "node:http";
+import { join } from "node:path";
+import { LOGS } from "../../results/columns.ts";
+import { logPath } from "../../results/run-folder.ts";
+import { InputError } from "../../support/errors.ts";
+
+export class Refusal extends Error {
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export const HEADERS = {
+  "cache-control": "no-store",
+  "x-content-type-options": "nosniff",
+  "cross-origin-resource-policy": "same-origin",
+  "cross-origin-opener-policy": "same-origin",
+  "referrer-policy": "no-referrer",
+};
+
+/**
+ * Another site's name can be made to resolve to loopback, so the Host must be one of loopback's own. Its port is free,
+ * for a tunnel. Another site may link to the page, which holds no data, and may ask for nothing else.
+ */
+export function checkRequest({ method, headers, url }: IncomingMessage): void {
+  if (!/^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i.test(headers.host ?? "")) {
+    throw new Refusal(403, "This server answers only at 127.0.0.1 and localhost.");
+  }
+  if (method !== "GET") throw new Refusal(405, "This server is read-only.");
+  const isLink = url === "/" && headers["sec-fetch-mode"] === "navigate";
+  const isOwnSite = ["same-origin", "none"].includes(String(headers["sec-fetch-site"] ?? "none"));
+  const isOwnOrigin = headers.origin === undefined || headers.origin === `http://${headers.host}`;
+  if (!isOwnOrigin || !(isOwnSite || isLink)) throw new Refusal(403, "This server answers only its own page.");
+}
+
+/** Changes whenever a run's manifest or a log does. A link among them could lead out of the run, and is refused. */
+export function stampOf(dir: string): string {
+  const files = [join(dir, "run.json"), ...LOGS.map((log) => logPath(dir, log))];
+  const stamps = files.map((file) => {
+    const stats = lstatSync(file, { throwIfNoEntry: false });
+    if (stats && !stats.isFile()) throw new InputError(`${file}: view reads only plain files, and follows no link.`);
+    return `${stats?.size}-${stats?.mtimeMs}`;
+  });
+  return stamps.join();
+}

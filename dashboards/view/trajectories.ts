@@ -1,0 +1,132 @@
+// What the server says of trials. A request names a trial that a run knows, and never a file.
+import { statSync } from "node:fs";
+import { setImmediate } from "node:timers/promises";
+import { wholeLength } from "../../results/jsonl.ts";
+import { TrajectoryDecoder } from "../../results/trajectory-decoder.ts";
+import { type AttemptFiles, evidenceOf } from "../trajectory/attempt-folder.ts";
+import { linesBetween, parseLine } from "../trajectory/lines.ts";
+import { readUpTo } from "../trajectory/raw-request.ts";
+import type { RunIndex } from "../trajectory/run-index.ts";
+import { clipped, type InnerCalls, innerCallsOf, shownStep } from "../trajectory/shown.ts";
+import type { StepReader } from "../trajectory/step-reader.ts";
+import type { AttemptInfo, Evidence, Outline, Place, RawRequest, ShownStep } from "../trajectory/types.ts";
+import { Refusal } from "./guards.ts";
+
+/** How long one answer may work. The page asks again for the rest, so no reader waits on another's large file. */
+export const SLICE_MS = 60;
+const MOST_OPEN = 8;
+const MOST_FILE_BYTES = 1e6;
+
+interface Opened {
+  edition: string;
+  reader: StepReader;
+  inner: InnerCalls;
+}
+
+export class Trajectories {
+  readonly #indexes: RunIndex[];
+  /** The most recently used is last. */
+  readonly #opened = new Map<string, Opened>();
+
+  constructor(indexes: RunIndex[]) {
+    this.#indexes = indexes;
+  }
+
+  attempts(run: string, trial: string): AttemptInfo[] {
+    const attempts = this.#index(run).refresh().attemptsOf(trial);
+    if (attempts.length === 0) throw new Refusal(404, "This run has no such trial.");
+    return attempts;
+  }
+
+  unfinished(): { run: string; info: AttemptInfo }[] {
+    return this.#indexes.flatMap((index) =>
+      index
+        .refresh()
+        .unfinished()
+        .map((info) => ({ run: index.run, info })),
+    );
+  }
+
+  outline(place: Place, from: number): Outline {
+    const { reader, edition } = this.#open(place);
+    reader.advance(performance.now() + SLICE_MS);
+    return { edition, ...reader.outline(from) };
+  }
+
+  /** As many as one slice of time gives, and at least the first. */
+  steps(place: Place, from: number, to: number): ShownStep[] {
+    const { reader, inner } = this.#open(place);
+    const deadline = performance.now() + SLICE_MS;
+    const steps: ShownStep[] = [];
+    for (const step of reader.steps(from)) {
+      steps.push(shownStep(step, inner, clipped));
+      if (step.step >= to || performance.now() > deadline) break;
+    }
+    return steps;
+  }
+
+  wholeStep(place: Place, number: number): ShownStep {
+    const { reader, inner } = this.#open(place);
+    const [step] = reader.steps(number);
+    if (step?.step !== number) throw new Refusal(404, `This attempt has no step ${number}.`);
+    return shownStep(step, inner);
+  }
+
+  evidence(place: Place): Evidence {
+    return evidenceOf(this.#find(place).files, MOST_FILE_BYTES);
+  }
+
+  async request(place: Place, number: number, signal: AbortSignal): Promise<RawRequest> {
+    const file = this.#find(place).files.get("trajectory.jsonl");
+    const decoder = new TrajectoryDecoder(Buffer.concat);
+    for (const line of file ? linesBetween(file, 0, wholeLength(file)) : []) {
+      const found = readUpTo(number, decoder, parseLine(line));
+      if (found) return found;
+      await setImmediate(undefined, { signal });
+    }
+    throw new Refusal(404, `Request ${number} is not on record.`);
+  }
+
+  close(): void {
+    for (const { reader } of this.#opened.values()) reader.close();
+    this.#opened.clear();
+  }
+
+  #index(run: string): RunIndex {
+    const index = this.#indexes.find((it) => it.run === run);
+    if (!index) throw new Refusal(404, "There is no such run.");
+    return index;
+  }
+
+  #find({ run, trial, attempt }: Place): { info: AttemptInfo; files: AttemptFiles } {
+    const info = this.attempts(run, trial).find((it) => it.attempt === attempt);
+    if (!info) throw new Refusal(404, `This trial has no attempt ${attempt}.`);
+    return { info, files: this.#index(run).filesOf(info) };
+  }
+
+  #open(place: Place): Opened {
+    const { info, files } = this.#find(place);
+    const key = JSON.stringify([place.run, place.trial, place.attempt]);
+    const edition = editionOf(files);
+    const known = this.#opened.get(key);
+    const opened =
+      known?.edition === edition
+        ? known
+        : { edition, inner: innerCallsOf(info, files), reader: this.#index(place.run).openSteps(info, files) };
+    if (opened !== known) known?.reader.close();
+    this.#opened.delete(key);
+    this.#opened.set(key, opened);
+    for (const [oldest, { reader }] of [...this.#opened].slice(0, -MOST_OPEN)) {
+      reader.close();
+      this.#opened.delete(oldest);
+    }
+    return opened;
+  }
+}
+
+/** A transcript is written once. A trajectory grows, and stays the same file. */
+function editionOf(files: AttemptFiles): string {
+  const [transcript, trajectory] = [files.get("transcript.jsonl"), files.get("trajectory.jsonl")];
+  if (transcript) return `saved ${statSync(transcript).mtimeMs}`;
+  return trajectory ? `growing ${statSync(trajectory).ino}` : "none";
+}
