@@ -1,4 +1,5 @@
 // How a cell was set up, in words that can be compared. Undefined is what its run does not record.
+import { LABELS } from "../profiles/types.ts";
 import type { CellResults } from "./cells.ts";
 
 type Settings = Record<string, unknown>;
@@ -39,10 +40,12 @@ export function limitsOf(cell: SetUp): string | undefined {
   return limits && (inWords(Object.entries(limits).filter(([name]) => name !== "time_sec")) || "none");
 }
 
-/** The keys in which two profiles differ, leaving out their names and limits. */
+/** The keys in which two profiles differ, leaving out their limits, and what they are called or made from. */
 export function differingSettings(a: Settings, b: Settings): string[] {
   const keys = [...new Set([...Object.keys(a), ...Object.keys(b)])];
-  return keys.filter((key) => !["name", "limits"].includes(key) && JSON.stringify(a[key]) !== JSON.stringify(b[key]));
+  return keys.filter(
+    (key) => ![...LABELS, "limits"].includes(key) && JSON.stringify(a[key]) !== JSON.stringify(b[key]),
+  );
 }
 
 function inWords(settings: [string, unknown][]): string {

@@ -9,6 +9,7 @@ import { STOP_SIGNALS } from "./run-grid.ts";
 export interface ReplayFlags {
   path?: string[];
   env?: string;
+  trust?: boolean;
   nConcurrent: string;
   json?: boolean;
 }
@@ -32,6 +33,7 @@ export async function printReplay(first: string, others: string[], flags: Replay
   const results = await replayAttempts(selection, {
     tasks: flags.path ?? [],
     sandbox: flags.env,
+    trust: flags.trust,
     concurrency: Number(flags.nConcurrent),
     interrupt: interrupt.signal,
     note: printNote,

@@ -2,13 +2,13 @@
 import type { Harness } from "../adapters/index.ts";
 import { loadHarness } from "../adapters/own/load.ts";
 import { type Model, type ModelSpec, resolveModel } from "../gateway/models.ts";
-import { loadProfile } from "../profiles/load.ts";
 import type { Profile } from "../profiles/types.ts";
 import { InputError } from "../support/errors.ts";
 import { type FoundTask, findEntries, loadTask, type TaskEntry } from "../tasks/find.ts";
 import { selectTasks } from "../tasks/select.ts";
 import type { SuitePin } from "../tasks/suites/fetch.ts";
 import type { Grid, GridKey } from "./grid.ts";
+import { profilesOf } from "./profile-axis.ts";
 
 /** The model's name in the cells of a harness that calls none. */
 export const NO_MODEL = "none";
@@ -25,7 +25,7 @@ export interface Axes {
 }
 
 export async function resolveAxes(grid: Grid, pins: SuitePin[]): Promise<Axes> {
-  const { models = [], harnesses = ["builtin"], profiles, tasks, budget, limits } = grid.settings;
+  const { models = [], harnesses = ["builtin"], tasks, budget, limits } = grid.settings;
   const currency = grid.settings.currency ?? budget?.currency ?? limits?.cost?.currency ?? "USD";
   if (!tasks)
     throw new InputError(`${grid.source}: names no tasks. Add "tasks: [starter]" to a grid, or pass -p starter.`);
@@ -38,8 +38,8 @@ export async function resolveAxes(grid: Grid, pins: SuitePin[]): Promise<Axes> {
   const axes = {
     models: await resolveEach(grid, "models", models, toModel),
     harnesses: await resolveEach(grid, "harnesses", harnesses, loadHarness),
-    profiles: profiles && (await resolveEach(grid, "profiles", profiles, loadProfile)),
     allTasks: await resolveEach(grid, "tasks", tasks, (source, baseDir) => findEntries(source, baseDir, { pins })),
+    profiles: profilesOf(grid),
   };
   return { ...axes, tasks: selectTasks(axes.allTasks, grid.settings, grid.locate).map(loadTask) };
 }

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { parseCurrency, parseMoney } from "../billing/money.ts";
 import { modelSpecSchema } from "../gateway/models.ts";
 import { limitsSchema } from "../profiles/schema.ts";
+import { VARIANT_KEYS } from "../profiles/variants.ts";
 import { checked, closedObject, keyword, parsedBy } from "../support/schema.ts";
 import { readYamlFile } from "../support/yaml-file.ts";
 import { nameOfSource } from "../tasks/suites/source.ts";
@@ -20,6 +21,7 @@ const gridSchema = closedObject({
   models: listOf(modelSpecSchema).optional(),
   harnesses: listOf(word).optional(),
   profiles: listOf(word).optional(),
+  ...VARIANT_KEYS,
   tasks: listOf(word).optional(),
   include: listOf(word).optional(),
   exclude: listOf(word).optional(),
@@ -54,8 +56,8 @@ export interface Grid {
   settings: GridSettings;
   /** The folder that a key's paths are relative to. */
   baseDir(key: GridKey): string;
-  /** Where a key, or an item of its list, was written. */
-  locate(key: GridKey, index?: number): string;
+  /** Where a key, or something under it, was written. */
+  locate(key: GridKey, ...path: PropertyKey[]): string;
 }
 
 /** A grid file, flags, or both. A flag replaces its key in the file. */
@@ -70,6 +72,6 @@ export function readGrid(file: string | undefined, overrides: Overrides): Grid {
     name: settings.name || (file ? parse(file).name : nameOfSource(settings.tasks?.[0] ?? "grid")),
     settings,
     baseDir: (key) => resolve(file === undefined || key in overrides ? "." : dirname(file)),
-    locate: (key, index) => flagOf(key) ?? written?.locate(index === undefined ? [key] : [key, index]) ?? source,
+    locate: (key, ...path) => flagOf(key) ?? written?.locate([key, ...path]) ?? source,
   };
 }

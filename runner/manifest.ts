@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import packageJson from "../package.json" with { type: "json" };
+import { recordOf } from "../profiles/record.ts";
+import { LABELS } from "../profiles/types.ts";
 import { FORMAT_VERSION, type Manifest, plansOf } from "../results/manifest.ts";
 import { InputError } from "../support/errors.ts";
 import { modelsOf } from "./cells.ts";
@@ -11,8 +13,9 @@ const FREE_TO_CHANGE: Record<Axis, string[]> = {
   models: ["concurrency", "api_key_env"],
   // The version of a harness from a file is a hash of all that matters in `own`.
   harnesses: ["own"],
-  profiles: [],
   tasks: ["dir", "metadata", "suite"],
+  // Every part of the hash is also there by itself, and so is named when it differs.
+  profiles: LABELS,
 };
 
 export function manifestOf(plan: Plan): Manifest {
@@ -29,10 +32,10 @@ export function manifestOf(plan: Plan): Manifest {
     cells: arms.map(({ cell }) => cell),
     models: Object.fromEntries(modelsOf(arms).map((model) => [model.id, { ...model }])),
     harnesses: Object.fromEntries(arms.map(({ harness: { id, version, own } }) => [id, { version, own }])),
-    profiles: Object.fromEntries(arms.map(({ profile }) => [profile.name, { ...profile }])),
     tasks: Object.fromEntries(
       tasks.map(({ name, hash, dir, metadata, suite }) => [name, { hash, dir, metadata, suite }]),
     ),
+    profiles: Object.fromEntries(arms.map(({ profile }) => [profile.name, recordOf(profile)])),
   };
   // As it will read back, so that it compares equal to itself.
   return JSON.parse(JSON.stringify(manifest));

@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import type { Gateway } from "../gateway/gateway.ts";
 import { requireKey } from "../gateway/models.ts";
+import { storeProfiles } from "../profiles/record.ts";
 import type { AttemptRecord, RequestRecord } from "../results/record.ts";
 import { RunWriter } from "../results/run-folder.ts";
 import { InputError, isSystemError, RunStopped } from "../support/errors.ts";
@@ -55,6 +56,10 @@ export async function runPlan(
     // Most images are the engine's own kind, and a harness that does not install should stop the run before it spends.
     for (const arm of plan.arms) for (const task of plan.tasks) await install({ arm, task }, plan.provider.platform);
     writer.saveManifest(manifest);
+    storeProfiles(
+      dir,
+      plan.arms.map(({ profile }) => profile),
+    );
     for (const record of history.abandoned) writer.appendAttempt(record);
     return await new Run(plan, writer, history, install, reporter, interrupt, stopRule).finish();
   } catch (error) {

@@ -1,6 +1,8 @@
 // Which earlier trials say something about a planned cell, and what they would cost at its tariff.
+
 import { isDeepStrictEqual } from "node:util";
 import type { ForcedWindow, Tariff } from "../../billing/tariff.ts";
+import { recordOf } from "../../profiles/record.ts";
 import { Database } from "../../results/database.ts";
 import type { Cell } from "../../results/record.ts";
 import type { Run } from "../../results/runs.ts";
@@ -11,6 +13,7 @@ import { type Batch, FATE, readBatches, storedTariffs } from "../cost/batches.ts
 import { groupBy, lookupBy } from "../cost/group.ts";
 import { isUnpriced, reprice } from "../cost/pricing.ts";
 import { sum } from "../pass-rate.ts";
+import { differingSettings } from "../set-up.ts";
 
 /** A graded trial, with the faulted attempts before it, since the next run will have those too. */
 export interface Sample {
@@ -104,15 +107,14 @@ export function readEvidence(plan: Plan, dirs: string[], at: number): Promise<Ma
 /** Undefined for a cell of another model, harness or profile. Names do not count: what they stand for does. */
 function differencesFrom(plan: Plan, arm: Arm, { manifest }: Run, earlier: TrialRow): string[] | undefined {
   const model = manifest.models[earlier.model];
-  const { name: _, limits, ...settings } = manifest.profiles[earlier.profile] ?? {};
-  const { name: __, limits: plannedLimits, ...plannedSettings } = arm.profile;
+  const profile = manifest.profiles[earlier.profile] ?? {};
   const isSameModel = arm.link ? model?.model === arm.link.model.model : earlier.model === arm.cell.model;
   const isSameHarness = earlier.harness.replace(/@.*/, "") === arm.harness.adapter.name;
-  if (!isSameHarness || !isSameModel || !isStored(settings, plannedSettings)) return undefined;
+  if (!isSameHarness || !isSameModel || differingSettings(profile, recordOf(arm.profile)).length > 0) return undefined;
   return [
     !isStored(model?.endpoints, arm.link?.model.endpoints) && OTHER_ENDPOINT,
     manifest.harnesses[earlier.harness]?.version !== arm.harness.version && "the harness's version",
-    !isStored(limits, plannedLimits) && "the limits",
+    !isStored(profile.limits, arm.profile.limits) && "the limits",
     earlier.sandbox !== plan.provider.name && "the sandbox",
     plan.tasks.some(({ name, hash }) => (manifest.tasks[name]?.hash ?? hash) !== hash) && "the content of tasks",
   ].filter((it) => it !== false);

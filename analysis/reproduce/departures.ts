@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { PROVIDERS } from "../../gateway/providers.ts";
 import { loadProfile } from "../../profiles/load.ts";
+import { recordOf } from "../../profiles/record.ts";
 import type { Profile } from "../../profiles/types.ts";
 import { findTasks } from "../../tasks/find.ts";
 import { gitSourceOf } from "../../tasks/suites/source.ts";
@@ -129,7 +130,7 @@ function ofProfile(claim: Claim, cell: Judged): Departure[] {
     const unknown: Departure = { kind: "profile", claim: wanted.name, run: cell.profile, weight: "unchecked" };
     return [...(cell.profile === wanted.name ? [] : [unknown]), ...sampling, ...limits];
   }
-  const changed = differingSettings({ ...wanted }, ran).filter((key) => !SAMPLING.some((it) => it === key));
+  const changed = differingSettings(recordOf(wanted), ran).filter((key) => !SAMPLING.some((it) => it === key));
   const name = changed.includes("base") ? cell.profile : `${cell.profile}, with another ${changed.join(", ")}`;
   const profile: Departure = { kind: "profile", claim: wanted.name, run: name, weight: "blocks" };
   return [...(changed.length > 0 ? [profile] : []), ...sampling, ...limits];

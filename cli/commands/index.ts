@@ -9,6 +9,7 @@ import { registerHarnesses } from "./harnesses.ts";
 import { registerImport } from "./import.ts";
 import { registerPlan } from "./plan.ts";
 import { registerPrice } from "./price.ts";
+import { registerProfiles } from "./profiles.ts";
 import { registerReplay } from "./replay.ts";
 import { registerReport } from "./report.ts";
 import { registerReproduce } from "./reproduce.ts";
@@ -37,5 +38,6 @@ export const COMMANDS: ((program: Command) => void)[] = [
   registerExport,
   registerReplay,
   registerTasks,
+  registerProfiles,
   registerHarnesses,
 ];

@@ -13,6 +13,7 @@ export function registerReplay(program: Command): void {
     ])
     .option("-e, --env <sandbox>", "docker or local (default: the run's)")
     .option("-n, --n-concurrent <count>", "trials at once", "4")
+    .option("--trust", "let the run's profiles run your own plugins on this machine, and read its variables")
     .option("--json", "print JSON")
     .addHelpText("after", "\nExamples:\n  harnessgrid replay runs/first\n  harnessgrid replay runs/first cache-loader")
     .action(async (run: string, trials: string[], flags: ReplayFlags) => {

@@ -5,6 +5,7 @@ import { ADAPTERS, findHarness, type Harness } from "../../adapters/index.ts";
 import { type OwnHarness, ownAdapter } from "../../adapters/own/adapter.ts";
 import { hashFolder } from "../../adapters/own/folder.ts";
 import type { Model } from "../../gateway/models.ts";
+import { restoreProfile } from "../../profiles/record.ts";
 import type { Profile } from "../../profiles/types.ts";
 import type { Manifest } from "../../results/manifest.ts";
 import type { AttemptRecord } from "../../results/record.ts";
@@ -33,6 +34,8 @@ export interface Whereabouts {
   /** Where to find tasks by name, before the folders that run.json names. */
   tasks: string[];
   sandbox: string | undefined;
+  /** A recorded profile may run the user's own plugins, and read the host's variables. */
+  trust?: boolean | undefined;
 }
 
 export async function rebuild(
@@ -48,12 +51,18 @@ export async function rebuild(
   const tasks = new Map(where.tasks.flatMap((source) => findTasks(source, ".")).map((task) => [task.name, task]));
 
   const harnesses = new Map<string, Harness>();
+  const profiles = new Map<string, Profile | undefined>();
   const trials = attempts.map((recorded): Rebuilt => {
     const task = tasks.get(recorded.task) ?? taskAtItsPlace(manifest, recorded.task);
     tasks.set(recorded.task, task);
     const harness = harnesses.get(recorded.harness) ?? harnessOf(manifest, recorded.harness);
     harnesses.set(recorded.harness, harness);
-    const arm = armOf(manifest, recorded, harness, file);
+    const record = manifest.profiles[recorded.profile];
+    const profile =
+      profiles.get(recorded.profile) ??
+      (record?.hash ? restoreProfile(runDir, record, where.trust === true) : undefined);
+    profiles.set(recorded.profile, profile);
+    const arm = armOf(manifest, recorded, harness, profile, file);
     const { version } = manifest.harnesses[recorded.harness] ?? {};
     const changes = [
       task.hash !== manifest.tasks[recorded.task]?.hash && `The task ${recorded.task} (${task.dir}) has changed.`,
@@ -104,11 +113,16 @@ function harnessOf(manifest: Manifest, id: string): Harness {
   return { id, version: String(version), own, adapter: ownAdapter(id, String(version), own, ADAPTERS) };
 }
 
-function armOf(manifest: Manifest, recorded: AttemptRecord, harness: Harness, file: string): Arm {
+function armOf(
+  manifest: Manifest,
+  recorded: AttemptRecord,
+  harness: Harness,
+  profile: Profile | undefined,
+  file: string,
+): Arm {
   const model = manifest.models[recorded.model] as Partial<Model> | undefined;
-  const profile = manifest.profiles[recorded.profile] as Partial<Profile> | undefined;
   const models = model?.endpoints ? [model as Model] : [];
-  const profiles = profile?.limits ? [profile as Profile] : [];
+  const profiles = profile ? [profile] : [];
   const axes = { models, harnesses: [harness], profiles, allTasks: [], tasks: [] };
   const [arm] = crossAxes(axes, profile?.limits ?? {}).arms;
   // An unmetered harness would call its own provider.
