@@ -17,6 +17,7 @@ import { registerRun } from "./run.ts";
 import { registerSearch } from "./search.ts";
 import { registerShow } from "./show.ts";
 import { registerSql } from "./sql.ts";
+import { registerView } from "./view.ts";
 import { registerTasks } from "./tasks.ts";
 
 // A command's module only declares its flags. Its action imports the rest, so that `--help` stays quick.
@@ -31,6 +32,7 @@ export const COMMANDS: ((program: Command) => void)[] = [
   registerPrice,
   registerSql,
   registerReport,
+  registerView,
   registerFailures,
   registerShow,
   registerSearch,
