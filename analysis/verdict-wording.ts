@@ -21,6 +21,8 @@ export function pointsApart(gap: number): string {
   return counted(Number(Math.abs(gap * 100).toFixed(1)), "point");
 }
 
+export const VERDICT_WORDS = { better: "better", worse: "worse", open: "no clear difference", withheld: "no verdict" };
+
 export function formatDifference({ estimate, low, high }: Interval): string {
   return `${points(estimate)} (${points(low)} to ${points(high)})`;
 }

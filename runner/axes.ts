@@ -41,7 +41,12 @@ export async function resolveAxes(grid: Grid, pins: SuitePin[]): Promise<Axes> {
     allTasks: await resolveEach(grid, "tasks", tasks, (source, baseDir) => findEntries(source, baseDir, { pins })),
     profiles: profilesOf(grid),
   };
-  return { ...axes, tasks: selectTasks(axes.allTasks, grid.settings, grid.locate).map(loadTask) };
+  return {
+    ...axes,
+    tasks: selectTasks(axes.allTasks, grid.settings, (key, index) =>
+      grid.locate(key, ...(index === undefined ? [] : [index])),
+    ).map(loadTask),
+  };
 }
 
 /** Reports a fault at the place of its item, and refuses two things of one name, whose results would be pooled. */

@@ -1,7 +1,8 @@
 import { InputError } from "../../support/errors.ts";
 import { suggest } from "../../support/suggest.ts";
-import { CELL_AXES, type CellName, type CellResults } from "../cells.ts";
+import { CELL_AXES, type CellName, type CellResults, keyOf } from "../cells.ts";
 import { type Confounds, confoundsOf } from "../confounds.ts";
+import { groupBy } from "../cost/group.ts";
 import type { EarlyStop } from "../early-stop.ts";
 import { readingsFor } from "../missing.ts";
 import { gradedIn, type Outcomes } from "../pass-rate.ts";
@@ -9,6 +10,7 @@ import { type Axis, labelsAmong, selectCells, sharedTasks } from "../select.ts";
 import type { ServedBy } from "../served-by.ts";
 import { differenceOf, type Paired } from "../stats/intervals.ts";
 import { type Settling, toSettle } from "../stats/power.ts";
+import { type Ablation, ablationPairs, ablationsOf, type CellUsage } from "./ablation.ts";
 import { type By, defaultBy, differOn, groupsBy, pairsOf } from "./groups.ts";
 import { type Interaction, interactionsOf, ranked } from "./interaction.ts";
 import { ALPHA, type PairTest, testPairs } from "./pairs.ts";
@@ -63,6 +65,8 @@ export interface Comparison {
   /** How many pairs Holm's correction covers: those of all groups. */
   family: number;
   groups: Group[];
+  /** The effect of each plugin that `ablate` added or removed. */
+  ablations: Ablation[];
   interactions: Interaction[];
   early_stops: EarlyStop[];
 }
@@ -71,12 +75,14 @@ export interface Comparison {
 export interface Evidence {
   cells: CellResults[];
   servedBy: (cell: CellName) => ServedBy[];
+  /** Of the cells of an ablation, by `keyOf`. */
+  usage?: Record<string, CellUsage>;
   early_stops: EarlyStop[];
 }
 
 /** A cell of each run stands apart: runs are never pooled. It is pure, because the dashboard runs it in the browser. */
 export function compareCells(
-  { cells: all, servedBy, early_stops }: Evidence,
+  { cells: all, servedBy, usage, early_stops }: Evidence,
   options: CompareOptions = {},
 ): Comparison {
   const kept = options.only?.flatMap((selector) => selectCells(all, selector, "--only"));
@@ -84,11 +90,12 @@ export function compareCells(
   if (cells.length > MAX_CELLS) {
     throw new InputError(`${cells.length} cells are too many to compare at once. Choose ${MAX_CELLS} with --only.`);
   }
-  const { by = defaultBy(cells), k = fewestRepeats(cells), slice = "category" } = options;
+  const ablated = options.by || options.baseline ? undefined : ablationLineUps(cells);
+  const { by = ablated ? "profile" : defaultBy(cells), k = fewestRepeats(cells), slice = "category" } = options;
   const sliceOf = slicer(cells, slice, options.slice !== undefined);
   const { held, groups } = groupsBy(cells, by);
   const baselines = options.baseline === undefined ? undefined : selectCells(cells, options.baseline, "--baseline");
-  const lineUps = groups.map((group) => lineUp(ranked(group), by, baselines));
+  const lineUps = ablated ?? groups.map((group) => lineUp(ranked(group), by, baselines));
   const tests = testPairs(lineUps.flatMap(({ pairs }) => pairs));
   if (tests.length === 0) throw new InputError(`--baseline: no other ${by} can be compared with it.`);
   if (tests.every(({ bounds }) => !bounds)) throw new InputError("The cells have no task in common to compare on.");
@@ -106,7 +113,7 @@ export function compareCells(
     ...{ by, k, slice, family: tests.length },
     groups: lineUps.map(({ arms, baseline }): Group => {
       const label = labelsAmong(arms);
-      const own = tests.filter(({ cells }) => arms.includes(cells[0]));
+      const own = tests.filter(({ cells }) => cells.every((cell) => arms.includes(cell)));
       return {
         held: Object.fromEntries(held.map((axis) => [axis, arms[0]?.[axis]])),
         arms: arms.map((cell) => armOf(cell, label(cell), k, sliceOf)),
@@ -122,6 +129,7 @@ export function compareCells(
         }),
       };
     }),
+    ablations: ablationsOf(cells, usage),
     interactions: interactionsOf(cells),
     early_stops,
   };
@@ -131,6 +139,19 @@ interface LineUp {
   arms: CellResults[];
   baseline: CellResults | undefined;
   pairs: Paired<CellResults>[];
+}
+
+/** When the cells with a model are one run's ablation and nothing else, the question is each plugin's effect. */
+function ablationLineUps(cells: CellResults[]): LineUp[] | undefined {
+  const pairs = ablationPairs(cells);
+  const ablated = new Set(pairs.flat());
+  const isAll = cells.every((cell) => cell.run === cells[0]?.run && (ablated.has(cell) || cell.model === "none"));
+  if (pairs.length === 0 || !isAll) return undefined;
+  return groupBy(pairs, ([, base]) => [keyOf(base)]).map((own) => ({
+    arms: ranked([...new Set(own.flat())]),
+    baseline: own[0][1],
+    pairs: own,
+  }));
 }
 
 /** With no baseline every pair is tested, since the leader was picked by looking at them all. */

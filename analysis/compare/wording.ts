@@ -14,15 +14,16 @@ import {
   provenanceNotes,
   SCORE_COLUMNS,
   settlingLine,
+  VERDICT_WORDS,
 } from "../verdict-wording.ts";
 import { counted, formatPassRate, percent, scriptedLines, someOf } from "../wording.ts";
+import { ablationNotes, ablationSections } from "./ablation-wording.ts";
 import type { Comparison, Group, Pair } from "./compare.ts";
 import type { Interaction } from "./interaction.ts";
 import type { Arm } from "./scores.ts";
 
 const MAX_PAIRS_IN_DETAIL = 6;
 const MAX_FLIPS = 5;
-const VERDICTS = { better: "better", worse: "worse", open: "no clear difference", withheld: "no verdict" };
 
 export function comparisonInWords(comparison: Comparison): Answer {
   const { family, interactions, early_stops } = comparison;
@@ -42,6 +43,7 @@ export function comparisonInWords(comparison: Comparison): Answer {
       ...scriptedLines(arms),
     ],
     sections: [
+      ...ablationSections(comparison.ablations),
       ...groups.flatMap((group) => groupSections(group, comparison)),
       ...missingSection(arms.map((arm) => ({ ...arm, label: label(arm) }))),
       ...detailSections(groups),
@@ -54,6 +56,7 @@ export function comparisonInWords(comparison: Comparison): Answer {
       ...(family > 1 ? [`Holm's correction covers ${counted(family, "pair")}. Intervals are not corrected.`] : []),
       ...(featured.length < family ? ["Only the pairs with a leader are shown. --json has them all."] : []),
       ...(early_stops.length > 0 ? ["A run that was stopped once decided tends to overstate the gap."] : []),
+      ...ablationNotes(comparison.ablations),
       ...provenanceNotes(arms, featured),
     ],
   };
@@ -86,7 +89,7 @@ function verdictOf(group: Group): string {
   const named = (verdict: Pair["verdict"], side: "a" | "b"): string =>
     someOf(pairs.filter((pair) => pair.verdict === verdict).map((pair) => pair[side]));
   if (group.baseline !== null) {
-    const parts = Object.entries(VERDICTS).flatMap(([verdict, words]) => {
+    const parts = Object.entries(VERDICT_WORDS).flatMap(([verdict, words]) => {
       const names = named(verdict as Pair["verdict"], "a");
       return names ? [`${words}: ${names}`] : [];
     });
@@ -145,7 +148,7 @@ function groupSections(group: Group, { by, k }: Comparison): Section[] {
     "Won, lost, tied": ({ wins, losses, ties }) => `${wins}, ${losses}, ${ties}`,
     p: ({ p, difference }) => (difference ? formatP(p) : undefined),
     "Holm p": ({ p_holm, difference }) => (difference ? formatP(p_holm) : undefined),
-    Verdict: ({ verdict }) => VERDICTS[verdict],
+    Verdict: ({ verdict }) => VERDICT_WORDS[verdict],
     Confounds: ({ details }) => details?.confounds.map(({ kind }) => kind).join(", "),
   });
   return [{ title: inGroup(group, ""), table: scores }, ...(shown.length > 0 ? [{ table: pairs }] : [])];
