@@ -4,6 +4,7 @@ import { parseCurrency, parseMoney } from "../billing/money.ts";
 import { modelSpecSchema } from "../gateway/models.ts";
 import { limitsSchema } from "../profiles/schema.ts";
 import { VARIANT_KEYS } from "../profiles/variants.ts";
+import { HOST_ACCESS } from "../sandbox/types.ts";
 import { checked, closedObject, keyword, parsedBy } from "../support/schema.ts";
 import { readYamlFile } from "../support/yaml-file.ts";
 import { nameOfSource } from "../tasks/suites/source.ts";
@@ -33,6 +34,7 @@ const gridSchema = closedObject({
   repeats: z.int().positive().optional(),
   seed: z.int().optional(),
   sandbox: keyword(["auto", "docker", "local"]).optional(),
+  allow: listOf(keyword(HOST_ACCESS)).optional(),
   concurrency: z.int().positive().max(10_000).optional(),
   retries: z.int().min(0).max(100).optional(),
   budget: parsedBy(parseMoney).optional(),
