@@ -1,16 +1,19 @@
 import { z } from "zod";
 import { closedObject } from "../../support/schema.ts";
+import { readFolder } from "../folder.ts";
+import { readHooksFile } from "./hooks-file.ts";
+import { ruleSchema } from "./rule.ts";
 
 const count = z.int().positive();
 const seconds = z.number().positive().max(86_400);
 const text = z.string().trim().min(1);
-const rules = z.array(text.regex(/^[\w*.-]+(\(.+\))?$/s, "must be a tool's name, or a name and a pattern: bash(rm *)"));
+const rules = z.array(ruleSchema);
 
 /** The plugins that docs/plugins.md describes. Defaults are DeepSeek Harness's, where it has one. */
 export const EXTENSION_PLUGINS = {
   subagent: {
-    description: "`subagent` and `subagent_fork`, and a tool for each other harness that it names",
-    config: closedObject({ max_depth: count.max(10).default(3), harnesses: z.array(text).default([]) }),
+    description: "`subagent` and `subagent_fork`, which hand a job to another agent",
+    config: closedObject({ max_depth: count.max(10).default(3), harness: text.optional() }),
   },
   "code-mode": {
     description: "`run_code`, a TypeScript program that calls the other tools, in their place",
@@ -28,6 +31,7 @@ export const EXTENSION_PLUGINS = {
   hooks: {
     description: "Runs the commands of a Claude Code or Codex hooks.json",
     config: closedObject({ file: text, root: text.optional() }),
+    readers: { file: readHooksFile, root: readFolder },
   },
   permissions: {
     description: "Denies calls by tool, command or path",

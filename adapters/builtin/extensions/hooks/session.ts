@@ -1,0 +1,110 @@
+// The hooks of one trial: which of them an event reaches, and what they say together.
+import { randomUUID } from "node:crypto";
+import { posix } from "node:path";
+import type { Json } from "../../../../gateway/protocols/json.ts";
+import type { Message } from "../../../../gateway/protocols/types.ts";
+import type { Hook, HookEvent } from "../../../../profiles/plugins/hooks-file.ts";
+import type { Skill } from "../../../../profiles/types.ts";
+import type { Agent } from "../../types.ts";
+import { runHook, type Verdict } from "./command.ts";
+import { transcriptLine } from "./payloads.ts";
+
+const FOLDER = "/var/harnessgrid/hooks";
+const ROOT = `${FOLDER}/root`;
+const DATA = `${FOLDER}/data`;
+
+/** The event's own fields for a hook, or undefined when the hook does not match. */
+export type Fields = (hook: Hook) => Json | undefined;
+
+export class HookSession {
+  /** Set once a hook has ended the run. */
+  halt: string | undefined;
+  readonly #id = randomUUID();
+  readonly #hooks: Set<Hook>;
+  readonly #speakers = new Map<Agent, { id: string; unwritten: string[]; written: Promise<unknown> }>();
+  readonly #background: Promise<unknown>[] = [];
+
+  constructor(hooks: Hook[]) {
+    this.#hooks = new Set(hooks);
+  }
+
+  static upload({ sandbox }: Agent, files: Skill["files"]): Promise<void> {
+    return sandbox.upload([
+      { type: "directory", path: DATA, mode: 0o1777 },
+      ...files.map(({ path, mode, base64 }) => ({
+        ...{ type: "file" as const, path: posix.join(ROOT, path), mode },
+        content: Buffer.from(base64, "base64"),
+      })),
+    ]);
+  }
+
+  /** Adds to the agent's transcript, which is written when a hook next runs. */
+  record(agent: Agent, message: Message): void {
+    this.#speaker(agent).unwritten.push(transcriptLine(message));
+  }
+
+  /** Runs the hooks that match side by side, each command once. */
+  async fire(agent: Agent, event: HookEvent, fieldsFor: Fields): Promise<Verdict> {
+    const chosen = new Map<string, [Hook, Json]>();
+    for (const hook of this.#hooks) {
+      const fields = hook.event === event ? fieldsFor(hook) : undefined;
+      if (fields) chosen.set(JSON.stringify([hook.command, hook.args]), [hook, fields]);
+      if (fields && hook.once) this.#hooks.delete(hook);
+    }
+    if (chosen.size === 0) return {};
+
+    const common = { ...(await this.#commonFields(agent)), hook_event_name: event };
+    const env = {
+      ...{ CLAUDE_PROJECT_DIR: agent.sandbox.workdir },
+      ...{ CLAUDE_PLUGIN_ROOT: ROOT, PLUGIN_ROOT: ROOT, CLAUDE_PLUGIN_DATA: DATA, PLUGIN_DATA: DATA },
+    };
+    const awaited: Promise<Verdict>[] = [];
+    for (const [hook, fields] of chosen.values()) {
+      const running = runHook(agent, hook, { ...common, ...fields }, env);
+      if (hook.async) this.#background.push(running.catch(() => {}));
+      else awaited.push(running);
+    }
+    const verdicts = await Promise.all(awaited);
+    const all = (key: "block" | "context" | "halt"): string | undefined =>
+      verdicts.flatMap((it) => it[key] || []).join("\n\n") || undefined;
+    const last = <Key extends keyof Verdict>(key: Key): Verdict[Key] =>
+      verdicts.findLast((it) => it[key] != null)?.[key];
+    this.halt ??= all("halt");
+    return {
+      block: all("block"),
+      context: all("context"),
+      input: last("input"),
+      output: last("output"),
+      mcpOutput: last("mcpOutput"),
+    };
+  }
+
+  /** Waits for the `async` hooks, so that none changes a file under the verifier. */
+  async settled(): Promise<void> {
+    await Promise.all(this.#background);
+  }
+
+  #speaker(agent: Agent): { id: string; unwritten: string[]; written: Promise<unknown> } {
+    const speaker = this.#speakers.get(agent) ?? { id: randomUUID(), unwritten: [], written: Promise.resolve() };
+    this.#speakers.set(agent, speaker);
+    return speaker;
+  }
+
+  async #commonFields(agent: Agent): Promise<Json> {
+    const { sandbox, task, model, depth, signal } = agent;
+    const speaker = this.#speaker(agent);
+    const transcript_path = `${DATA}/${speaker.id}.jsonl`;
+    if (speaker.unwritten.length > 0) {
+      const options = { user: task.agent.user, stdin: Buffer.from(speaker.unwritten.splice(0).join("")), signal };
+      speaker.written = speaker.written.then(() => sandbox.exec(`cat >>${transcript_path}`, options));
+    }
+    await speaker.written;
+    return {
+      ...{ session_id: this.#id, turn_id: this.#id, transcript_path, cwd: sandbox.workdir },
+      ...{ model: model.name, permission_mode: "bypassPermissions" },
+      ...(depth > 0 && { agent_id: speaker.id, agent_type: SUBAGENT_TYPE, agent_transcript_path: transcript_path }),
+    };
+  }
+}
+
+export const SUBAGENT_TYPE = "general-purpose";

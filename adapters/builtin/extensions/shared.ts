@@ -1,0 +1,83 @@
+import { addAbortListener } from "node:events";
+import { readFileSync } from "node:fs";
+import { parseJson } from "../../../gateway/protocols/json.ts";
+import { quote } from "../../../sandbox/quote.ts";
+import type { ExecOptions, ExecResult, Sandbox, SandboxProcess } from "../../../sandbox/types.ts";
+import { packagePath } from "../../../support/package-path.ts";
+import { PLACES } from "../../cli-harness.ts";
+import { ends } from "../tool.ts";
+import type { Agent, ToolResult } from "../types.ts";
+
+const MAX_SHOWN_BYTES = 64_000;
+const MAX_LINE_BYTES = 32 * 2 ** 20;
+
+/** One value for a main agent and all its subagents, made when the main agent loads. */
+export function perTrial<Value>(): (agent: Agent, make: () => Value) => Value {
+  const values = new WeakMap<Sandbox, Value>();
+  return ({ sandbox, depth }, make) => {
+    const value = (depth > 0 && values.get(sandbox)) || make();
+    values.set(sandbox, value);
+    return value;
+  };
+}
+
+/** Fit for the model with or without `spill`, which gets the whole. */
+export function bounded(whole: string): ToolResult {
+  const extra = Buffer.byteLength(whole) - MAX_SHOWN_BYTES;
+  if (extra <= 0) return { text: whole };
+  return { text: ends(whole, MAX_SHOWN_BYTES / 2, MAX_SHOWN_BYTES / 2).join(`\n[${extra} bytes left out]\n`), whole };
+}
+
+/** Runs a command as the agent's user. */
+export async function execWithin(
+  { sandbox, task, signal }: Agent,
+  seconds: number,
+  command: string,
+  options: ExecOptions = {},
+): Promise<ExecResult & { timedOut: boolean }> {
+  const slow = new AbortController();
+  const timer = setTimeout(() => slow.abort(), seconds * 1000);
+  const result = await sandbox
+    .exec(command, { ...options, user: task.agent.user, signal: AbortSignal.any([signal, slow.signal]) })
+    .finally(() => clearTimeout(timer));
+  signal.throwIfAborted();
+  return { ...result, timedOut: slow.signal.aborted };
+}
+
+/** A command that runs a script of `adapters/assets/` on the mounted Node. The task's NODE_OPTIONS are for its own. */
+export function nodeCommand(asset: string): string {
+  const source = readFileSync(packagePath("adapters", "assets", asset), "utf8");
+  return `NODE_OPTIONS= exec ${quote(PLACES.node, "--no-warnings", "-e", `(() => {${source}})()`)}`;
+}
+
+/**
+ * Starts a process of the agent's user that speaks JSON, a value a line. Other lines are dropped. It is killed with the
+ * agent, or for a line over 32 MiB. Whatever is in the sandbox can write to it, so `onValue` must trust nothing.
+ */
+export function spawnSpeaker(
+  { sandbox, task, signal }: Agent,
+  command: string,
+  env: Record<string, string>,
+  onValue: (value: unknown, bytes: number) => void,
+): SandboxProcess {
+  let pieces: Buffer[] = [];
+  let bytes = 0;
+  const process = sandbox.spawn(command, { user: task.agent.user, env }, (chunk) => {
+    for (let start = 0; start < chunk.length && bytes <= MAX_LINE_BYTES; ) {
+      const newline = chunk.indexOf("\n", start);
+      const end = newline < 0 ? chunk.length : newline + 1;
+      pieces.push(chunk.subarray(start, end));
+      bytes += end - start;
+      start = end;
+      if (bytes > MAX_LINE_BYTES) return process.kill();
+      if (newline < 0) return;
+      const value = parseJson(Buffer.concat(pieces).toString());
+      if (value !== undefined) onValue(value, bytes);
+      [pieces, bytes] = [[], 0];
+    }
+  });
+  const listener = addAbortListener(signal, () => process.kill());
+  const release = (): void => listener[Symbol.dispose]();
+  process.exited.then(release, release);
+  return process;
+}
