@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { Summary } from "../analysis/summary.ts";
 import { type Grid, type Overrides, readGrid } from "../runner/grid.ts";
 import { type Plan, planGrid } from "../runner/plan.ts";
-import { runPlan, type StopRule } from "../runner/run.ts";
+import { type RunResult, runPlan, type StopRule } from "../runner/run.ts";
 import { InputError } from "../support/errors.ts";
 import { EXIT } from "./exit-codes.ts";
 import { planHeadline, planNotes } from "./plan-view.ts";
@@ -37,6 +37,22 @@ export function defaultRunDir({ name }: Grid): string {
 /** Runs a plan with progress on stderr, and sets the exit code. */
 export async function runWithProgress(plan: Plan, runDir: string, stopRule?: StopRule): Promise<Summary> {
   for (const line of [`${planHeadline(plan)}, into ${runDir}`, ...planNotes(plan)]) printNote(line);
+  const { ungraded, isOutOfBudget, wasInterrupted } = await runUntilStopped(plan, runDir, stopRule);
+  if (ungraded > 0 && !stopRule?.enough.aborted) {
+    const advice = isOutOfBudget ? "The budget is spent: raise it, and the same command" : "The same command";
+    printNote(`${ungraded} of ${plan.trials} trials have no grade. ${advice} runs them.`);
+    process.exitCode = wasInterrupted ? EXIT.interrupted : EXIT.incomplete;
+  }
+  const { summarize } = await import("../analysis/summary.ts");
+  return summarize([runDir]);
+}
+
+/** Shows progress, and stops cleanly at Ctrl-C. */
+export async function runUntilStopped(
+  plan: Plan,
+  runDir: string,
+  stopRule?: StopRule,
+): Promise<RunResult & { wasInterrupted: boolean }> {
   const progress = new Progress(plan.trials);
   const interrupt = new AbortController();
   const stop = (): void => {
@@ -46,16 +62,9 @@ export async function runWithProgress(plan: Plan, runDir: string, stopRule?: Sto
     interrupt.abort();
   };
   for (const signal of STOP_SIGNALS) process.on(signal, stop);
-  const { ungraded, isOutOfBudget } = await runPlan(plan, runDir, progress, interrupt.signal, stopRule).finally(() => {
+  const result = await runPlan(plan, runDir, progress, interrupt.signal, stopRule).finally(() => {
     progress.stop();
     for (const signal of STOP_SIGNALS) process.off(signal, stop);
   });
-
-  if (ungraded > 0 && !stopRule?.enough.aborted) {
-    const advice = isOutOfBudget ? "The budget is spent: raise it, and the same command" : "The same command";
-    printNote(`${ungraded} of ${plan.trials} trials have no grade. ${advice} runs them.`);
-    process.exitCode = interrupt.signal.aborted ? EXIT.interrupted : EXIT.incomplete;
-  }
-  const { summarize } = await import("../analysis/summary.ts");
-  return summarize([runDir]);
+  return { ...result, wasInterrupted: interrupt.signal.aborted };
 }

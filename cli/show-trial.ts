@@ -1,12 +1,13 @@
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { findAttempt, type Located, transcriptOf } from "../analysis/transcripts.ts";
+import { type Located, transcriptOf } from "../analysis/transcripts.ts";
 import { counted, formatDuration } from "../analysis/wording.ts";
 import { formatMoney } from "../billing/money.ts";
 import type { AttemptRecord } from "../results/record.ts";
-import { attemptPath, isRunFolder } from "../results/run-folder.ts";
+import { attemptPath } from "../results/run-folder.ts";
 import { readableArguments, type Step } from "../results/transcript.ts";
 import { InputError } from "../support/errors.ts";
+import { locateTrial } from "./locate-trial.ts";
 import { print, printJson } from "./print.ts";
 
 export interface ShowOptions {
@@ -20,7 +21,7 @@ export interface ShowOptions {
 const KEPT = { lines: 10, characters: 1000 };
 
 export async function showTrial(name: string, runs: string[], options: ShowOptions): Promise<void> {
-  const located = locate(name, runs, options.attempt);
+  const located = locateTrial("show", name, runs, options.attempt);
   const all = await transcriptOf(located);
   const steps = options.step === undefined ? all : [stepOf(all, options.step)];
   if (options.json) return printJson({ run: located.run.run, ...located.record, steps: [...steps] });
@@ -40,23 +41,13 @@ export async function showTrial(name: string, runs: string[], options: ShowOptio
   }
 }
 
-function locate(name: string, runs: string[], attempt: number | undefined): Located {
-  const [, run, trial, number] = /^(?:(.*)\/)?trials\/([^/]+)(?:\/(\d+))?\/?$/.exec(name) ?? [];
-  if (trial) return findAttempt([run ?? "."], trial, attempt ?? (number ? Number(number) : undefined));
-  if (runs.length > 0) return findAttempt(runs, name, attempt);
-  if (isRunFolder(name)) throw new InputError(`${name} is a run. Name a trial first, as in: show TRIAL ${name}`);
-  const nearby = isRunFolder(".") ? ["."] : existsSync("runs") ? readdirSync("runs").map((it) => join("runs", it)) : [];
-  if (!nearby.some(isRunFolder)) throw new InputError(`say which run holds "${name}", as in: show ${name} RUN`);
-  return findAttempt(nearby.filter(isRunFolder), name, attempt);
-}
-
 function stepOf(steps: Iterable<Step>, wanted: number): Step {
   let count = 0;
   for (const step of steps) if (++count === wanted) return step;
   throw new InputError(`there is no step ${wanted}. This trial has ${counted(count, "step")}.`);
 }
 
-function heading({ run, record }: Located): string {
+export function heading({ run, record }: Located): string {
   const { trial, attempt, model, harness, profile, task, status, label, label_step, detail, reward, wall_ms } = record;
   const figures = [
     reward !== null && `reward ${reward}`,
@@ -71,12 +62,19 @@ function heading({ run, record }: Located): string {
       .join(" · "),
     detail,
     ...(record.suspicions ?? []).map(({ kind, step, quote }) => `Suspicious: ${kind} at step ${step}: ${quote}`),
+    ...forkLines(record),
     record.scripted && "SCRIPTED: the replies come from a scripted model.",
     record.imported && `Imported (${record.imported}): cost and tokens are the source's own report.`,
     record.unmetered && "Unmetered: cost, tokens and turns are unknown, and the model is the harness's word.",
   ]
     .filter(Boolean)
     .join("\n");
+}
+
+function forkLines({ forked_from: from }: AttemptRecord): string[] {
+  if (!from) return [];
+  const parent = `A fork of ${from.trial}, attempt ${from.attempt}, in ${from.run}, replayed to step ${from.step}.`;
+  return [`${parent} It is in no score, and its cost is that of its live part.`, ...(from.drift ? [from.drift] : [])];
 }
 
 function stepText(step: Step, record: AttemptRecord, trim: (text: string) => string): string {

@@ -2,7 +2,6 @@ import { Budget } from "./budget.ts";
 import { Door } from "./door.ts";
 import { Lane } from "./lane.ts";
 import { type Model, requirePrice } from "./models.ts";
-import { ReplaySession } from "./replay.ts";
 import { MeteredSession } from "./session.ts";
 import type { GatewayOptions, Session, SessionOptions } from "./types.ts";
 import { Upstream } from "./upstream.ts";
@@ -53,11 +52,6 @@ export class Gateway {
     });
     this.#sessions.add(session);
     return session;
-  }
-
-  /** A session that answers from a recorded attempt. It needs no key and spends nothing. */
-  replay(trajectoryPath: string): ReplaySession {
-    return new ReplaySession(trajectoryPath, this.#door);
   }
 
   /** Closes the sessions that are still open first, so that their requests are recorded. */

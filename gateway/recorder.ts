@@ -2,7 +2,7 @@ import Big from "big.js";
 import { cardAt } from "../billing/tariff.ts";
 import { promptTokens } from "../billing/usage.ts";
 import type { RequestRecord } from "../results/record.ts";
-import { TrajectoryWriter } from "../results/trajectory.ts";
+import { type StoredRequest, TrajectoryWriter } from "../results/trajectory.ts";
 import type { Ticket } from "./admission.ts";
 import { Ceiling, streamedAtMost } from "./ceiling.ts";
 import type { Call, Thread } from "./conversations.ts";
@@ -58,8 +58,7 @@ export class Recorder {
   begin(dispatch: Dispatch): OpenRow | undefined {
     const { incoming, outbound, ticket } = dispatch;
     const request = this.rows.length + 1;
-    const { protocol, path, headers, bytes } = incoming;
-    const received = { protocol: protocol.name, path, headers: featureHeaders(headers), body: bytes };
+    const received = stored(incoming);
     const sent = {
       protocol: outbound.protocol.name,
       path: outbound.url.pathname + outbound.url.search,
@@ -103,6 +102,23 @@ export class Recorder {
         return ended;
       },
     };
+  }
+
+  /** A request that a recording answered: no provider saw it, so it used and cost nothing. Gives its number. */
+  repeated(incoming: Incoming, thread: Thread, reply: RecordedReply): number | undefined {
+    const { trial, attempt, model } = this.#options;
+    const [request, now] = [this.rows.length + 1, new Date().toISOString()];
+    const isWritten = this.#write(() => {
+      this.#trajectory.request(request, stored(incoming), stored(incoming));
+      this.#trajectory.reply(request, reply);
+    });
+    const row: RequestRecord = {
+      ...{ trial, attempt, request, model: model.id, started_at: now, ended_at: now, http_status: null },
+      ...{ input_tokens: 0, cache_read_tokens: 0, cache_write_tokens: 0, output_tokens: 0 },
+      ...{ complete: true, tariff_window: null, cost: "0", currency: model.tariff?.currency ?? null },
+      ...{ conversation: thread.number, side: thread.subagent !== undefined, replayed: true },
+    };
+    return isWritten && this.#put(row) ? request : undefined;
   }
 
   toolCall({ part, request }: Call, result: ToolResultPart | undefined): void {
@@ -182,4 +198,8 @@ export class Recorder {
       return false;
     }
   }
+}
+
+function stored({ protocol, path, headers, bytes }: Incoming): StoredRequest {
+  return { protocol: protocol.name, path, headers: featureHeaders(headers), body: bytes };
 }

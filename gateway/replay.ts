@@ -43,13 +43,16 @@ export class ReplaySession {
   readonly origin: string;
   readonly #path: string;
   readonly #pass: Pass;
+  readonly #onReply: () => void;
   readonly #intake = new Intake(new Redactor(""));
   readonly #stopper = new AbortController();
   readonly #takes: Take[];
   readonly #unused: Set<Take>;
   #divergence: Divergence | undefined;
 
-  constructor(trajectoryPath: string, door: Door) {
+  /** `onReply` is called as each whole reply has been given. */
+  constructor(trajectoryPath: string, door: Door, onReply = (): void => {}) {
+    this.#onReply = onReply;
     this.#path = trajectoryPath;
     this.#takes = readTakes(trajectoryPath);
     this.#unused = new Set(this.#takes);
@@ -83,7 +86,10 @@ export class ReplaySession {
     if (wire.kind === "count-tokens") return sendTokenEstimate(incoming, response);
     const take = this.#take(conversation);
     if (!take) this.#divergence ??= { kind: "extra", request: this.#takes.at(-1)?.request ?? 0 };
-    if (take?.reply && !take.reply.unseen) return sendRecorded(take.reply, incoming.protocol, conversation, response);
+    if (take?.reply && !take.reply.unseen) {
+      sendRecorded(take.reply, incoming.protocol, conversation, response);
+      return response.statusCode === 200 ? this.#onReply() : undefined;
+    }
     if (take && this.#unused.size > 0) return void response.destroy();
     const ended = new Refusal(402, "the recording ends here.");
     this.#stopper.abort(ended);
@@ -143,7 +149,7 @@ function readTakes(path: string): Take[] {
   return takes.filter((take) => !isFault(take.reply) || latest.get(take.digest) === take);
 }
 
-function sendRecorded(
+export function sendRecorded(
   recorded: RecordedReply,
   protocol: Protocol,
   conversation: Conversation,

@@ -15,10 +15,12 @@ import { tokensOf, totalOf } from "./meter.ts";
 import { isTranslated, requireKey } from "./models.ts";
 import { type Outbound, Outfitter, Untranslatable, WrongModel } from "./outbound.ts";
 import type { Part } from "./protocols/types.ts";
+import type { RecordedReply } from "./recorded.ts";
 import { Recorder } from "./recorder.ts";
 import { redactorsFor } from "./redact.ts";
 import { Refusal } from "./refusal.ts";
 import { isSuccess, type RelayContext, type Relayed, relay, sendFailure } from "./relay.ts";
+import { sendRecorded } from "./replay.ts";
 import { SUBAGENT_HEADER } from "./subagent-header.ts";
 import { Terms } from "./terms.ts";
 import type { Ending, Session, SessionOptions, SessionSummary } from "./types.ts";
@@ -168,7 +170,9 @@ export class MeteredSession implements Session {
     const step: Step = { thread, startedAt: performance.now(), endedAt: Infinity, outcome: unsent };
     this.#steps.push(step);
     try {
-      step.outcome = await this.#deliver({ incoming, thread, response, gone });
+      const job = { incoming, thread, response, gone };
+      const recorded = this.#options.prelude?.take(incoming.parsed().conversation, incoming.protocol.name);
+      step.outcome = recorded ? this.#repeat(job, recorded) : await this.#deliver(job);
     } catch (error) {
       const isOurFailing = error instanceof Untranslatable || !(error instanceof Refusal);
       if (isOurFailing) step.outcome = { kind: "unserved", detail: `The request cannot be sent: ${messageOf(error)}` };
@@ -176,6 +180,14 @@ export class MeteredSession implements Session {
     } finally {
       step.endedAt = performance.now();
     }
+  }
+
+  #repeat({ incoming, thread, response }: Job, reply: RecordedReply): Outcome {
+    const request = this.#recorder.repeated(incoming, thread, reply);
+    if (request === undefined) throw this.#refusal();
+    this.#conversations.answered(thread, request, reply.parts);
+    sendRecorded(reply, incoming.protocol, incoming.parsed().conversation, response);
+    return { kind: reply.stop === "length" ? "truncation" : "answered" };
   }
 
   async #deliver(job: Job): Promise<Outcome> {
@@ -256,6 +268,7 @@ export class MeteredSession implements Session {
     if (leak) throw new Refusal(400, leak);
     this.#outfitter.check(incoming);
     this.#hold(thread, this.#terms.checkTools(incoming.protocol.name, conversation));
+    this.#hold(thread, this.#options.prelude?.objection(conversation));
   }
 
   /** Stops the attempt at once where the conversation is surely the agent's own, so that nothing more is spent. */

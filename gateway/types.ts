@@ -1,6 +1,7 @@
 import type { Duplex } from "node:stream";
 import type { AttemptKey, Metered, RequestRecord, ToolCallRecord } from "../results/record.ts";
 import type { Model } from "./models.ts";
+import type { Prelude } from "./prelude.ts";
 
 export interface GatewayOptions {
   /** For all sessions together, never exceeded. The amount is a plain decimal. */
@@ -38,6 +39,8 @@ export interface SessionOptions extends AttemptKey {
   /** The task has no network, so the provider may run no tools for it. */
   isOffline?: boolean | undefined;
   limits?: Limits | undefined;
+  /** Answers a fork's first requests in the model's place. */
+  prelude?: Prelude | undefined;
   /** Made, with its folder, at the first request. */
   trajectoryPath: string;
   /**

@@ -63,6 +63,7 @@ export const COLUMNS = {
     tool_failures: "BIGINT",
     tool_recoveries: "BIGINT",
     suspicions: "JSON",
+    forked_from: "JSON",
     imported: "VARCHAR",
     source_id: "VARCHAR",
   } satisfies Columns<AttemptRecord>,
@@ -100,6 +101,7 @@ export const COLUMNS = {
     error: "VARCHAR",
     queued_ms: "DOUBLE",
     first_token_ms: "DOUBLE",
+    replayed: "BOOLEAN",
   } satisfies Columns<RequestRecord>,
   tool_calls: {
     ...ATTEMPT_KEY,

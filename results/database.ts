@@ -15,9 +15,11 @@ export interface QueryResult {
 
 const TRIALS_VIEW = `
   CREATE OR REPLACE VIEW trials AS
-  SELECT *, count(*) OVER (PARTITION BY run, trial) AS attempts FROM attempts
+  SELECT *, count(*) OVER (PARTITION BY run, trial) AS attempts FROM attempts WHERE forked_from IS NULL
   QUALIFY label IS DISTINCT FROM 'interrupted'
     AND row_number() OVER (PARTITION BY run, trial ORDER BY label IS DISTINCT FROM 'interrupted' DESC, attempt DESC) = 1`;
+
+const FORKS_VIEW = "CREATE OR REPLACE VIEW forks AS FROM attempts WHERE forked_from IS NOT NULL";
 
 /** Run folders, or a database that is open over some, so that several answers can come from one reading of them. */
 export type Runs = string[] | Database;
@@ -122,7 +124,7 @@ export class Database {
       const selects = this.#sources.filter((source) => source.log === log).map((source) => source.select);
       return `CREATE OR REPLACE VIEW ${log} AS ${selects.join(" UNION ALL ") || empty}`;
     });
-    await this.#connection.run([...views, TRIALS_VIEW].join(";"));
+    await this.#connection.run([...views, TRIALS_VIEW, FORKS_VIEW].join(";"));
   }
 
   #close(): void {

@@ -1,4 +1,4 @@
-import type { Cell } from "./record.ts";
+import type { Cell, ForkPoint } from "./record.ts";
 
 export const FORMAT_VERSION = 1;
 
@@ -31,6 +31,8 @@ export interface Manifest {
       suite?: { source: string; version: string | undefined; url: string; folder: string; commit: string } | undefined;
     }
   >;
+  /** The run is one fork, which counts towards no score. */
+  fork?: ForkPoint;
   /** Another tool ran the trials. Only such a run has nulls above, for what its source does not say. */
   imported?: true;
 }
@@ -42,6 +44,7 @@ export interface Planned {
   repeats: number;
 }
 
-export function plansOf({ plans, cells, tasks, repeats }: Manifest): Planned[] {
+export function plansOf({ plans, cells, tasks, repeats, fork }: Manifest): Planned[] {
+  if (fork) return [];
   return plans ?? [{ cells, tasks: Object.keys(tasks), repeats }];
 }

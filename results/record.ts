@@ -76,6 +76,15 @@ export interface Findings {
   suspicions: Suspicion[];
 }
 
+/** The attempt that a fork was replayed from, and the last of its steps that was. */
+export interface ForkPoint extends AttemptKey {
+  /** The run's name. */
+  run: string;
+  step: number;
+  /** Where the replay first departed from the recording, in a sentence. */
+  drift?: string | undefined;
+}
+
 export interface AttemptRecord
   extends AttemptKey,
     Cell,
@@ -106,6 +115,8 @@ export interface AttemptRecord
   verifier_ms: number | null;
   /** The harness reached its model past the gateway, so all that a meter gives is unknown. */
   unmetered?: boolean;
+  /** Set for a fork, which is in no score. */
+  forked_from?: ForkPoint;
   /** The format that it was imported from. Its cost and tokens are then the source's own report, and it has no requests. */
   imported?: string;
   /** What tells it from every other imported attempt. */
@@ -151,6 +162,8 @@ export interface RequestDetails {
   /** Its wait in the gateway, before `started_at`. */
   queued_ms: number;
   first_token_ms: number | null;
+  /** A fork's recording answered it, and no provider saw it. */
+  replayed: boolean;
 }
 
 /** Written when the request is sent and again when it ends. The later line for a request replaces the earlier. */

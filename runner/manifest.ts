@@ -29,6 +29,7 @@ export function manifestOf(plan: Plan): Manifest {
     seed,
     repeats,
     sandbox: provider.name,
+    ...(plan.fork && { fork: plan.fork.point }),
     cells: arms.map(({ cell }) => cell),
     models: Object.fromEntries(modelsOf(arms).map((model) => [model.id, { ...model }])),
     harnesses: Object.fromEntries(arms.map(({ harness: { id, version, own } }) => [id, { version, own }])),
@@ -45,6 +46,8 @@ export function manifestOf(plan: Plan): Manifest {
 export function nextManifest(plan: Plan, dir: string, earlier: Manifest | undefined, { used }: History): Manifest {
   const planned = manifestOf(plan);
   if (!earlier) return planned;
+  if (earlier.fork || plan.fork)
+    throw new InputError(`${dir} is taken: a fork has a folder to itself. Give another -o.`);
   if (earlier.imported) throw new InputError(`${dir} holds imported results. Start a new run with another -o.`);
 
   const changes = (Object.keys(FREE_TO_CHANGE) as Axis[]).flatMap((axis) =>

@@ -1,6 +1,7 @@
 import type { Money } from "../billing/money.ts";
 import { tariffWarnings } from "../billing/outlook.ts";
 import { type Model, pinWarnings, requirePrice } from "../gateway/models.ts";
+import type { ForkPoint } from "../results/record.ts";
 import { openSandboxProvider } from "../sandbox/index.ts";
 import type { SandboxName, SandboxProvider } from "../sandbox/types.ts";
 import { InputError } from "../support/errors.ts";
@@ -12,6 +13,7 @@ import { type Arm, crossAxes, type LeftOut, modelsOf } from "./cells.ts";
 import type { Grid } from "./grid.ts";
 import { refuseRevealingFolders, refuseUnmeteredCaps } from "./own-harnesses.ts";
 import { pinsOf } from "./pins.ts";
+import type { Attempt } from "./trial.ts";
 import { requireWindow } from "./window.ts";
 
 const MAX_TRIALS = 1_000_000;
@@ -34,6 +36,8 @@ export interface Plan {
   budget: Money | undefined;
   window: "any" | "off-peak";
   warnings: string[];
+  /** Set for a plan of one trial that starts from a recording. `prepare` makes an attempt do so. */
+  fork?: { point: ForkPoint; prepare(attempt: Attempt): Attempt };
 }
 
 export interface PlanOptions {
@@ -115,7 +119,7 @@ function searchRefusal({ environment }: Task, models: Model[]): string | undefin
     : undefined;
 }
 
-function warningsOf(arms: Arm[]): string[] {
+export function warningsOf(arms: Arm[]): string[] {
   const warnings = arms.flatMap(({ link, profile, harness }) => {
     if (harness.adapter.unmetered) {
       return [`${harness.id} is unmetered: its cost, tokens and turns will be unknown, and its model is not checked.`];

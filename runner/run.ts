@@ -12,7 +12,7 @@ import { nextManifest } from "./manifest.ts";
 import { interleave, type Trial } from "./order.ts";
 import { secretsOf } from "./own-harnesses.ts";
 import type { Plan } from "./plan.ts";
-import { runAttempt } from "./trial.ts";
+import { type Attempt, runAttempt } from "./trial.ts";
 import { tariffsOf, waitForOffPeak } from "./window.ts";
 
 export interface Reporter {
@@ -146,7 +146,7 @@ class Run {
     for (let number = first, again = true; again; number++) {
       await this.#waitForWindow(trial);
       if (this.#drain.aborted) return;
-      await runAttempt({
+      const attempt: Attempt = {
         trial,
         number,
         dir: this.#writer.attemptDir(trial.id, number),
@@ -167,7 +167,8 @@ class Run {
           this.#reporter.attempt(record, again);
           if (!again && record.label !== "interrupted") this.#stopRule?.record(record);
         },
-      });
+      };
+      await runAttempt(this.#plan.fork?.prepare(attempt) ?? attempt);
     }
   }
 

@@ -9,17 +9,24 @@ import { ask, NoReply } from "./model.ts";
 import { around } from "./onion.ts";
 import type { Agent, Hooks, Tool } from "./types.ts";
 
+export interface Assignment {
+  task: string;
+  depth?: number;
+  /** What comes before the task, for a subagent that inherits a conversation. */
+  history?: readonly Message[] | undefined;
+  /** What comes after it, for a fork that goes on under another profile. */
+  progress?: readonly Message[];
+  /** Wraps the profile's plugins. */
+  outermost?: Hooks;
+}
+
 /** One agent, from loading its plugins to its last words. It runs on the host, and its tools in the sandbox. */
-export async function runAgent(
-  context: AgentContext,
-  log: AgentLog,
-  task: string,
-  depth = 0,
-  history: readonly Message[] = [],
-): Promise<string> {
+export async function runAgent(context: AgentContext, log: AgentLog, assignment: Assignment): Promise<string> {
+  const { task, depth = 0, history = [], outermost = {} } = assignment;
+  const progress = [...(assignment.progress ?? [])];
   const { model, signal } = context;
   const side = depth > 0 ? randomUUID() : undefined;
-  const plugins: Hooks[] = [];
+  const plugins = [outermost];
   const conversation: Conversation = {
     ...{ system: "", messages: [], tools: [], providerTools: [], untranslatable: [] },
     settings: { model: model.name, stream: true, choices: 1 },
@@ -37,14 +44,18 @@ export async function runAgent(
     call: (name, input, { id }) =>
       callTool(agent, plugins, agent.tools, { id: `${id}.${++innerCalls}`, name, input, parent: id }),
     ask: (aside) => ask(model, aside, signal, `${side}-aside`),
-    delegate: (job, from) => runAgent(context, log, job, depth + 1, from),
+    delegate: (job, from) => runAgent(context, log, { task: job, depth: depth + 1, history: from }),
     log: (event, details) => log.add({ depth, event, ...details }),
   };
 
   /** Asks the model and runs its calls until it answers without one. Messages are only ever appended, so caches hit. */
   async function converse(job: string, offered: Tool[]): Promise<string> {
     const background = history.length > 0 ? [] : plugins.flatMap((plugin) => plugin.context || []);
-    conversation.messages = [...history, { role: "user", parts: [job, ...background].flatMap(textParts) }];
+    conversation.messages = [
+      ...history,
+      { role: "user", parts: [job, ...background].flatMap(textParts) },
+      ...progress.splice(0),
+    ];
     const request = around(plugins, "aroundRequest", () => ask(model, conversation, signal, side));
     for (;;) {
       const answer = await request(conversation);

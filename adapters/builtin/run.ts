@@ -7,7 +7,7 @@ import { runAgent } from "./loop.ts";
 import { NoReply } from "./model.ts";
 
 /** Runs the main agent, and says how it ended. */
-export async function runBuiltin(context: AgentContext): Promise<AgentOutcome> {
+export async function runBuiltin(context: AgentContext, run = runAgent): Promise<AgentOutcome> {
   const log = new AgentLog();
   const ended = new AbortController();
   // Whatever is still under way at the end, such as a subagent beside one that failed, stops with it.
@@ -15,7 +15,7 @@ export async function runBuiltin(context: AgentContext): Promise<AgentOutcome> {
   try {
     signal.throwIfAborted();
     // A user's plugin may not heed the signal.
-    await Promise.race([runAgent({ ...context, signal }, log, context.task.instruction), once(signal, "abort")]);
+    await Promise.race([run({ ...context, signal }, log, { task: context.task.instruction }), once(signal, "abort")]);
     context.sandbox.lost.throwIfAborted();
     return { log: log.toBuffer() };
   } catch (error) {

@@ -86,7 +86,7 @@ export function compareCells(
   options: CompareOptions = {},
 ): Comparison {
   const kept = options.only?.flatMap((selector) => selectCells(all, selector, "--only"));
-  const cells = all.filter((cell) => kept?.includes(cell) ?? true);
+  const cells = all.filter((cell) => !cell.source.manifest.fork && (kept?.includes(cell) ?? true));
   if (cells.length > MAX_CELLS) {
     throw new InputError(`${cells.length} cells are too many to compare at once. Choose ${MAX_CELLS} with --only.`);
   }

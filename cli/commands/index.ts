@@ -4,6 +4,7 @@ import { registerCost } from "./cost.ts";
 import { registerDemo } from "./demo.ts";
 import { registerExport } from "./export.ts";
 import { registerFailures } from "./failures.ts";
+import { registerFork } from "./fork.ts";
 import { registerGate } from "./gate.ts";
 import { registerHarnesses } from "./harnesses.ts";
 import { registerImport } from "./import.ts";
@@ -17,8 +18,8 @@ import { registerRun } from "./run.ts";
 import { registerSearch } from "./search.ts";
 import { registerShow } from "./show.ts";
 import { registerSql } from "./sql.ts";
-import { registerView } from "./view.ts";
 import { registerTasks } from "./tasks.ts";
+import { registerView } from "./view.ts";
 
 // A command's module only declares its flags. Its action imports the rest, so that `--help` stays quick.
 export const COMMANDS: ((program: Command) => void)[] = [
@@ -39,6 +40,7 @@ export const COMMANDS: ((program: Command) => void)[] = [
   registerImport,
   registerExport,
   registerReplay,
+  registerFork,
   registerTasks,
   registerProfiles,
   registerHarnesses,

@@ -1,7 +1,6 @@
 // Stands in for the gateway in one attempt. It has no way to a provider.
-import { Door, type Handler, type Pass } from "../../gateway/door.ts";
+import { Door } from "../../gateway/door.ts";
 import { totalOf } from "../../gateway/meter.ts";
-import { routeRequest } from "../../gateway/protocols/index.ts";
 import { ReplaySession, type ReplaySummary } from "../../gateway/replay.ts";
 import type { Session } from "../../gateway/types.ts";
 
@@ -11,7 +10,8 @@ export interface Cutoff {
   afterMs: number;
 }
 
-export class Playback extends Door {
+export class Playback {
+  readonly door = new Door();
   /** Set once the agent has ended. */
   summary: ReplaySummary | undefined;
   readonly #trajectory: string;
@@ -21,13 +21,12 @@ export class Playback extends Door {
   #replies = 0;
 
   constructor(trajectory: string, cutoff: Cutoff | undefined) {
-    super();
     this.#trajectory = trajectory;
     this.#cutoff = cutoff;
   }
 
   open(): Session {
-    const replay = new ReplaySession(this.#trajectory, this);
+    const replay = new ReplaySession(this.#trajectory, this.door, () => this.#onReply());
     return {
       token: replay.token,
       origin: replay.origin,
@@ -44,13 +43,8 @@ export class Playback extends Door {
   }
 
   /** Recorded replies come at once. Left to the task's timeout, the last tool would get the model's time as well. */
-  override issue(handle: Handler): Pass {
-    return super.issue(async (request, response) => {
-      await handle(request, response);
-      const isReply = response.statusCode === 200 && routeRequest(request.url ?? "")?.route.kind === "generate";
-      if (isReply && ++this.#replies === this.#cutoff?.replies) {
-        this.#timer = setTimeout(() => this.#timeUp.abort(), this.#cutoff.afterMs);
-      }
-    });
+  #onReply(): void {
+    if (++this.#replies === this.#cutoff?.replies)
+      this.#timer = setTimeout(() => this.#timeUp.abort(), this.#cutoff.afterMs);
   }
 }

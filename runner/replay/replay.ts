@@ -85,7 +85,7 @@ async function runAgain(
   interrupt: AbortSignal,
 ): Promise<[AttemptRecord | undefined, ReplaySummary | undefined]> {
   const playback = new Playback(trajectory, ending.cutoff);
-  await playback.listen();
+  await playback.door.listen();
   const dir = mkdtempSync(join(tmpdir(), "harnessgrid-replay-"));
   let replayed: AttemptRecord | undefined;
   try {
@@ -101,7 +101,7 @@ async function runAgain(
     });
     return [replayed, playback.summary];
   } finally {
-    await playback.close();
+    await playback.door.close();
     rmSync(dir, { recursive: true, force: true });
   }
 }

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { PROTOCOL_NAMES } from "../../gateway/protocols/types.ts";
 import { readExchanges } from "../../gateway/recorded.ts";
 import { AGENTS } from "./protocols/clients.ts";
-import { bash, inOrder, KEY, rig, user } from "./rig.ts";
+import { bash, inOrder, KEY, replayOf, rig, user } from "./rig.ts";
 
 const agentOf = (protocol, { origin, token }, model = "m") => AGENTS[protocol]({ origin, token, model, stream: true });
 
@@ -74,11 +74,11 @@ describe.each(PROTOCOL_NAMES.flatMap((from) => [...new Set([from, "openai-chat"]
 
     test("a replay does not diverge", async () => {
       const steps = ["ls", "pwd"].map((command) => ({ ...bash(command), reasoning: `Try ${command}.`, text: "Now." }));
-      const { open, gateway } = await rig(inOrder(...steps, { text: "Done." }), { model: { protocol } });
+      const { open } = await rig(inOrder(...steps, { text: "Done." }), { model: { protocol } });
       const { session, trajectoryPath } = open();
       const replies = await loop(agentOf(from, session));
       await session.close();
-      const replay = gateway.replay(trajectoryPath);
+      const replay = await replayOf(trajectoryPath);
       const said = ({ text, reasoning, calls, stop }) => ({ text, reasoning, calls, stop });
       expect((await loop(agentOf(from, replay))).map(said)).toEqual(replies.map(said));
       expect(replay.close()).toEqual({ recorded: 3, replayed: 3, divergence: undefined });

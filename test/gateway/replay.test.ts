@@ -1,16 +1,14 @@
 import { expect, test } from "vitest";
-import { BASH, bash, clientOf, inOrder, rig, until, user } from "./rig.ts";
+import { BASH, bash, clientOf, inOrder, replayOf, rig, until, user } from "./rig.ts";
 
 async function recording(script, drive) {
-  const { gateway, open, provider } = await rig(script);
+  const { open, provider } = await rig(script);
   const live = open();
   const seen = await drive(live, provider);
   await live.session.close();
   const sent = provider.requests.length;
-  const replay = () => {
-    const session = gateway.replay(live.trajectoryPath);
-    return { session, ...clientOf(session) };
-  };
+  const session = await replayOf(live.trajectoryPath);
+  const replay = () => ({ session, ...clientOf(session) });
   return { seen, replay, wasProviderAsked: () => provider.requests.length > sent };
 }
 

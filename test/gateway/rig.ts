@@ -3,8 +3,10 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { onTestFinished, vi } from "vitest";
+import { Door } from "../../gateway/door.ts";
 import { Gateway } from "../../gateway/gateway.ts";
 import { modelSpecSchema, resolveModel } from "../../gateway/models.ts";
+import { ReplaySession } from "../../gateway/replay.ts";
 import { startScriptedModel } from "../../gateway/scripted/index.ts";
 import { scratch } from "../support/cli.ts";
 
@@ -24,6 +26,14 @@ export async function rawProvider(handle) {
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close().closeAllConnections());
   return { origin: `http://127.0.0.1:${server.address().port}`, requests };
+}
+
+/** Answers from a trajectory. */
+export async function replayOf(trajectoryPath) {
+  const door = new Door();
+  await door.listen();
+  onTestFinished(() => door.close());
+  return new ReplaySession(trajectoryPath, door);
 }
 
 /** A gateway in front of a provider on loopback: a script for the scripted model, or a `rawProvider`. */
