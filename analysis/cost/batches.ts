@@ -51,6 +51,8 @@ interface Grains {
   trial: string;
   /** How many graded trials their task has in their cell. */
   graded_repeats: number;
+  /** What `slotOf` makes of their dispatch, or of an imported attempt's start. */
+  slot: number | null;
 }
 
 export const FATE = `CASE WHEN status IN ('passed', 'failed') THEN 'graded'
@@ -89,6 +91,7 @@ export async function readBatches<Grain extends keyof Grains>(
   stored: StoredTariffs,
   otherTariffs: Tariff[],
   grain: Grain,
+  slotOf: (epochMs: string) => string = () => "0",
 ): Promise<(Batch & Pick<Grains, Grain>)[]> {
   const all = [...[...stored.values()].flatMap((it) => [...it.values()]), ...otherTariffs];
   const tariffs = [...new Map(all.map((it) => [JSON.stringify(it.periods), it])).values()];
@@ -113,12 +116,12 @@ export async function readBatches<Grain extends keyof Grains>(
   return database.rows(`
     WITH sent AS MATERIALIZED (
       SELECT run, trial, attempt, ${BILLED_AS}, ${rates.map((sql, index) => `${sql} AS rates_${index}`)},
-        count(*) AS weight, bool_or(is_marked) AS is_marked, ${sums(TOKEN_KINDS)}, ${totals}
-      FROM (${METERED}) GROUP BY run, trial, attempt, ${alike}
+        ${slotOf("dispatched")} AS slot, count(*) AS weight, bool_or(is_marked) AS is_marked, ${sums(TOKEN_KINDS)}, ${totals}
+      FROM (${METERED}) GROUP BY run, trial, attempt, slot, ${alike}
     ), tried AS (
       SELECT run, trial, attempt, model, scripted, requests, ${FATE} AS fate,
         imported, unmetered, incomplete_requests, cost, currency, input_tokens + output_tokens AS tokens,
-        {model: model, harness: harness, profile: profile} AS cell,
+        {model: model, harness: harness, profile: profile} AS cell, ${slotOf("epoch_ms(started_at)")} AS slot,
         count(*) FILTER (fate = 'graded') OVER (PARTITION BY run, model, harness, profile, task) AS graded_repeats
       FROM attempts
       QUALIFY row_number() OVER (PARTITION BY run, trial, attempt) = 1
