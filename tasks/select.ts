@@ -13,7 +13,7 @@ export type Filters = { [Key in ListKey]?: string[] | undefined } & {
 export function selectTasks(
   tasks: TaskEntry[],
   filters: Filters,
-  locate: (key: keyof Filters, index?: number) => string,
+  locate: (key: keyof Filters, ...index: number[]) => string,
 ): TaskEntry[] {
   let kept = tasks;
   /** A value that matches nothing is a slip, and would run other tasks than were meant. */

@@ -1,0 +1,98 @@
+import { hash } from "node:crypto";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join, posix } from "node:path";
+import picomatch from "picomatch";
+import { listTree } from "../../../tasks/tree.ts";
+import type { Task } from "../../../tasks/types.ts";
+
+const ENTRY_SCRIPT = /(^|\/)(tests\/test|solution\/solve)\.sh$/;
+const TELLING_NAME =
+  /(^|[._-])(tests?|spec|check|verify|verifier|grade|grader|expected|answers?|golden|solution|solve)([._-]|$)|\.(patch|diff)$/i;
+const INPUT_NAME = /(^|[._-])(data|inputs?|cases?|fixtures?|images?)([._-]|$)|\.(csv|tsv|jpe?g|png|db|parquet)$/i;
+const ANSWER_NAME = /expected|answer|golden|solution/i;
+const PROGRAM = /\.(py|[cm]?[jt]s|(ba)?sh|rb|pl|go|rs|java|c|cpp|r|sql|php)$/i;
+
+/** A file of a task's tests or solution. */
+export interface Secret {
+  /** From the task's folder. */
+  path: string;
+  content: Buffer;
+  sha1: string;
+  /** The id that git would give it. */
+  blob: string;
+  isEntryScript: boolean;
+  /** A test, an answer or a part of the fix. The rest may be input, of which the verifier keeps its own copy. */
+  isTelling: boolean;
+}
+
+/** What a task keeps from its agent, and what it means the agent to see. */
+export class Secrets {
+  readonly files: Secret[];
+  readonly instruction: string;
+  /** The text of the oracle's scripts. */
+  readonly oracle: string;
+  readonly #isDeclared: (path: string) => boolean;
+
+  constructor({ dir, instruction, metadata }: Task) {
+    const steps = existsSync(join(dir, "steps")) ? readdirSync(join(dir, "steps")).map((name) => `steps/${name}/`) : [];
+    const folders = ["", ...steps].flatMap((step) => [`${step}tests`, `${step}solution`]);
+    const read = folders
+      .filter((folder) => existsSync(join(dir, folder)))
+      .flatMap((folder) => listTree(join(dir, folder), undefined, `${folder}/`))
+      .flatMap(({ type, path, source }) => (type === "file" ? [{ path, saved: readFileSync(source) }] : []));
+    const textOf = (pattern: RegExp): string =>
+      read.flatMap(({ path, saved }) => (pattern.test(path) ? [saved.toString()] : [])).join("\n");
+    const scripts = textOf(ENTRY_SCRIPT);
+    const globs = [metadata.visible].flat().filter((glob) => typeof glob === "string" && glob !== "") as string[];
+
+    this.instruction = instruction;
+    this.oracle = textOf(/(^|\/)solution\/solve\.sh$/);
+    this.#isDeclared = picomatch(globs, { dot: true });
+    this.files = read
+      .filter(({ path, saved }) => saved.length > 0 && !this.#isDeclared(path))
+      .flatMap(({ path, saved }) => {
+        const name = posix.basename(path);
+        const isNamed =
+          TELLING_NAME.test(name) && (ANSWER_NAME.test(name) || PROGRAM.test(name) || !INPUT_NAME.test(name));
+        const isTelling =
+          isNamed || (PROGRAM.test(name) && mentions(scripts, `/${path.replace(/^steps\/[^/]+\//, "")}`));
+        return spellingsOf(saved).map((content) => {
+          const blob = hash("sha1", Buffer.concat([Buffer.from(`blob ${content.length}\0`), content]));
+          return {
+            path,
+            content,
+            sha1: hash("sha1", content),
+            blob,
+            isEntryScript: ENTRY_SCRIPT.test(path),
+            isTelling,
+          };
+        });
+      });
+  }
+
+  /** Whether `[metadata] visible` covers a path in the sandbox. */
+  isDeclared(path: string): boolean {
+    return this.#isDeclared(path);
+  }
+
+  /** Whether the instruction points the agent to this file, by its name or as one of a folder of tests. */
+  isPointedTo(path: string, workdir: string): boolean {
+    const folder = posix.dirname(path);
+    const names = /\/(tests?|spec)$/.test(folder) ? [folder, `${posix.relative(workdir, folder)}/`] : [];
+    return [posix.basename(path), ...names].some((name) => mentions(this.instruction, name));
+  }
+}
+
+/** Whether a text holds a name whole, and not as a part of a longer one. */
+export function mentions(text: string, name: string): boolean {
+  const escaped = name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  return new RegExp(`(?<![\\w.-])${escaped}(?![\\w-]|[./]\\w)`).test(text);
+}
+
+/** A script saved on Windows reaches the sandbox cleaned. */
+function spellingsOf(saved: Buffer): Buffer[] {
+  if (saved.includes(0)) return [saved];
+  const text = saved.toString("latin1").replace(/^\xef\xbb\xbf/, "");
+  const cleaned = Buffer.from(text.replaceAll("\r\n", "\n"), "latin1");
+  return cleaned.equals(saved) ? [saved] : [saved, cleaned];
+}
