@@ -2,7 +2,8 @@
 import { readFileSync, statSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { readRuns } from "../../results/runs.ts";
-import { type AttemptFiles, evidenceOf } from "./attempt-folder.ts";
+import type { AttemptFiles } from "./attempt-folder.ts";
+import { evidenceOf } from "./evidence.ts";
 import { RunIndex } from "./run-index.ts";
 import { innerCallsOf, shownStep } from "./shown.ts";
 import { type AttemptInfo, type EmbeddedAttempt, type EmbeddedIndex, keyOf, standing } from "./types.ts";

@@ -1,7 +1,8 @@
 // Makes a step ready for the page.
+import { isObject, parseJson } from "../../gateway/protocols/json.ts";
 import { readLines } from "../../results/jsonl.ts";
 import { readableArguments, type Step } from "../../results/transcript.ts";
-import type { AttemptFiles } from "./attempt-folder.ts";
+import { AGENT_LOG, type AttemptFiles } from "./attempt-folder.ts";
 import type { AttemptInfo, ShownCall, ShownStep, Text } from "./types.ts";
 
 const KEPT = { whole: 8000, ends: 2000 };
@@ -34,11 +35,9 @@ export function clipped(text: string): Text {
 /** The calls of code mode never cross the wire. The built-in harness logs them. */
 export function innerCallsOf({ harness }: AttemptInfo, files: AttemptFiles): InnerCalls {
   const inner: InnerCalls = new Map();
-  const log = files.get("agent.log");
-  if (!log || harness !== "builtin") return inner;
+  if (harness !== "builtin") return inner;
   const [seen, reused] = [new Set<string>(), new Set<string>()];
-  for (const { text } of readLines(log)) {
-    const { event, id, parent, name, input, result, is_error } = eventOf(text);
+  for (const { event, id, parent, name, input, result, is_error } of eventsIn(files)) {
     if (event !== "call") continue;
     if (typeof parent !== "string") {
       (seen.has(String(id)) ? reused : seen).add(String(id));
@@ -53,10 +52,12 @@ export function innerCallsOf({ harness }: AttemptInfo, files: AttemptFiles): Inn
   return inner;
 }
 
-function eventOf(line: string): Record<string, unknown> {
-  try {
-    return JSON.parse(line) ?? {};
-  } catch {
-    return {};
+function* eventsIn(files: AttemptFiles): Generator<Record<string, unknown>> {
+  for (const [name, path] of files) {
+    if (!AGENT_LOG.test(name)) continue;
+    for (const { text } of readLines(path)) {
+      const event = parseJson(text);
+      if (isObject(event)) yield event;
+    }
   }
 }

@@ -1,5 +1,6 @@
 // What the trajectory view is given, by a report's blocks and by the server of `view` alike.
 import type { Match } from "../../analysis/search.ts";
+import type { Changes } from "../../results/changes.ts";
 import type { AttemptKey, AttemptRecord, TokenColumns } from "../../results/record.ts";
 import type { Head } from "../../results/trajectory-decoder.ts";
 import type { Step } from "../../results/transcript.ts";
@@ -65,6 +66,10 @@ export interface KeptFile {
 export interface Evidence {
   verifier: KeptFile[];
   logs: KeptFile[];
+  /** Contents are there only for text that is short enough. */
+  changes?: Changes<string> | undefined;
+  /** Why the changes cannot be read. */
+  fault?: string | undefined;
 }
 
 export interface RawRequest {
@@ -76,6 +81,8 @@ export interface RawRequest {
 export interface Found extends Match {
   run: string;
   info: AttemptInfo;
+  /** Its trial has more matches than are given. */
+  hasMore?: boolean;
 }
 
 /** One stretch of a search, which goes through the attempts in a fixed order. */

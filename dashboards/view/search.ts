@@ -51,12 +51,12 @@ async function searchAttempt(
     let pause = performance.now() + SLICE_MS;
     for (const step of reader.steps(1)) {
       for (const match of matchesIn(step, pattern, fields)) found.push({ run: index.run, info, ...match });
-      if (found.length >= MOST.trial) break;
+      if (found.length > MOST.trial) break;
       if (performance.now() < pause) continue;
       await setImmediate(undefined, { signal });
       pause = performance.now() + SLICE_MS;
     }
-    return found.slice(0, MOST.trial);
+    return found.slice(0, MOST.trial).map((it) => ({ ...it, hasMore: found.length > MOST.trial }));
   } finally {
     reader.close();
   }

@@ -1,10 +1,150 @@
+import "./trajectory.css";
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { inert } from "../../../support/inert.ts";
+import type { Dashboard } from "../../dashboard.ts";
+import { type AttemptInfo, standing } from "../../trajectory/types.ts";
+import { useKeys } from "../keys.ts";
 import type { PageProps } from "../pages/page.ts";
+import { hrefWith, type Params, setParams } from "../route.ts";
+import { Attempt } from "./attempt.tsx";
+import { cellWords, Heading, StatusBadge } from "./heading.tsx";
+import { POLL_MS, useLoaded } from "./loading.ts";
+import { REPORT } from "./report-source.ts";
+import { SERVER } from "./source.ts";
 
-export function TrajectoryView(_props: PageProps): VNode {
-  return <p>This page holds no trajectories.</p>;
+export { SearchView } from "./search.tsx";
+export { Unfinished } from "./unfinished.tsx";
+
+/** One trial, or with `vs` two side by side. The second's parameters start with `vs`. */
+export function TrajectoryView(props: PageProps): VNode {
+  const { dashboard, params } = props;
+  const { trial = "", vs, run = dashboard.summary.runs[0]?.run ?? "", vsrun = run } = params;
+  const [isSecondActive, setSecondActive] = useState(false);
+  useKeys({ s: () => setSecondActive(!isSecondActive) });
+  const sides = [{ prefix: "", run, trial }, ...(vs ? [{ prefix: "vs", run: vsrun, trial: vs }] : [])];
+  return (
+    <div class={vs ? "trajectory pair" : "trajectory"}>
+      {sides.map((side, index) => {
+        const hasKeys = !vs || isSecondActive === (index === 1);
+        const activate = (): void => setSecondActive(index === 1);
+        return (
+          <div key={JSON.stringify(side)} class={hasKeys ? "pane active" : "pane"} onPointerDown={activate}>
+            <Pane {...props} {...side} hasKeys={hasKeys} />
+          </div>
+        );
+      })}
+    </div>
+  );
 }
 
-export function SearchView(_props: PageProps): VNode {
-  return <p>This page holds no trajectories.</p>;
+interface PaneProps extends PageProps {
+  prefix: string;
+  run: string;
+  trial: string;
+  hasKeys: boolean;
+}
+
+function Pane({ dashboard, params, isLive, prefix, run, trial, hasKeys }: PaneProps): VNode | null {
+  const source = isLive ? SERVER : REPORT;
+  const isGraded = (all?: AttemptInfo[]): boolean => (all?.at(-1)?.status ?? "error") !== "error";
+  const { value: attempts, fault } = useLoaded(
+    () => source.attempts(run, trial),
+    [],
+    (all) => (isLive && !isGraded(all) ? POLL_MS : undefined),
+  );
+  const listed = trialsIn(dashboard, (row) => row.trial === trial).find((it) => it.run === run);
+  const asked = attempts?.find(({ attempt }) => String(attempt) === params[`${prefix}attempt`]);
+  const info = asked ?? (attempts && standing(attempts)) ?? listed;
+  if (!attempts && !fault) return null;
+  if (!info) return <p class="ending">These results hold no such trial.</p>;
+
+  const isScripted =
+    info.scripted ??
+    dashboard.summary.cells.some((cell) => cell.run === run && cell.model === info.model && cell.scripted);
+  const choices = <Choices {...{ dashboard, params, prefix, run, info }} attempts={attempts ?? []} />;
+  if (!attempts) {
+    return (
+      <>
+        <Heading run={run} info={info} isScripted={isScripted} />
+        {choices}
+        <p class="ending">{fault}</p>
+      </>
+    );
+  }
+  return (
+    <Attempt
+      key={info.attempt}
+      {...{ source, run, info, params, isScripted, hasKeys }}
+      stepParam={`${prefix}step`}
+      isAlone={!params.vs}
+    >
+      {choices}
+    </Attempt>
+  );
+}
+
+interface ChoicesProps {
+  dashboard: Dashboard;
+  prefix: string;
+  run: string;
+  info: AttemptInfo;
+  attempts: AttemptInfo[];
+  params: Params;
+}
+
+/** The trial's other attempts, and the task's other trials. */
+function Choices({ dashboard, prefix, run, info, attempts, params: { vs, vsrun } }: ChoicesProps): VNode {
+  const isPair = vs !== undefined;
+  const all = trialsIn(dashboard, ({ task }) => task === info.task);
+  const others = all.filter((it) => it.run !== run || it.trial !== info.trial);
+  const hasRuns = dashboard.summary.runs.length > 1;
+  const choose = (chosen: (typeof all)[number] | undefined): void => {
+    if (!chosen) return;
+    // The second side's run is the first's unless it is named.
+    if (isPair && !prefix)
+      setParams({ run: chosen.run, trial: chosen.trial, step: null, attempt: null, vsrun: vsrun ?? run });
+    else setParams({ vsrun: chosen.run, vs: chosen.trial, vsstep: null, vsattempt: null });
+  };
+  return (
+    <div class="choices">
+      {attempts.length > 1 &&
+        attempts.map((it) => (
+          <a
+            key={it.attempt}
+            href={hrefWith({ [`${prefix}attempt`]: it.attempt, [`${prefix}step`]: null })}
+            aria-current={it.attempt === info.attempt}
+          >
+            Attempt {it.attempt} <StatusBadge info={it} />
+          </a>
+        ))}
+      {others.length > 0 && (
+        <select
+          aria-label="Another trial of this task"
+          value=""
+          onChange={(event) => choose(others[Number(event.currentTarget.value)])}
+        >
+          <option value="">{isPair ? "Change this side…" : "Side by side with…"}</option>
+          {others.map((it, index) => (
+            <option key={index} value={index}>
+              {inert(`${it.status}: ${cellWords(it)}${hasRuns ? ` · in ${it.run}` : ""}`)}
+            </option>
+          ))}
+        </select>
+      )}
+      {prefix && <a href={hrefWith({ vs: null, vsrun: null, vsstep: null, vsattempt: null })}>Close this side</a>}
+    </div>
+  );
+}
+
+/** What the dashboard itself knows of some trials, which is there even when their trajectories are not. */
+function trialsIn(
+  { trials, summary }: Dashboard,
+  isWanted: (row: Dashboard["trials"][number]) => boolean,
+): (AttemptInfo & { run: string })[] {
+  return trials.filter(isWanted).flatMap(({ cell, step, ...row }) => {
+    const { run, model, harness, profile, scripted, bill } = summary.cells[cell] ?? {};
+    const marks = { scripted, imported: bill?.imported && "yes", unmetered: !!bill?.unmetered_attempts };
+    return run === undefined ? [] : { ...row, ...marks, run, model, harness, profile, label_step: step };
+  });
 }

@@ -1,0 +1,201 @@
+// One attempt: its heading, its chart, a page of its steps, and what it left.
+import type { ComponentChildren, VNode } from "preact";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { formatCount } from "../../../analysis/wording.ts";
+import { dropsOf } from "../../trajectory/marks.ts";
+import type { AttemptInfo, Mark } from "../../trajectory/types.ts";
+import { Chart } from "../chart.tsx";
+import { useKeys } from "../keys.ts";
+import { hrefWith, type Params, setParams } from "../route.ts";
+import { courseChart, MEASURES, type Measure } from "./course-chart.ts";
+import { EvidencePanel } from "./evidence.tsx";
+import { Heading } from "./heading.tsx";
+import { useOutline, useSteps } from "./loading.ts";
+import type { TrajectorySource } from "./source.ts";
+import { StepCard } from "./step.tsx";
+
+const PAGE = 50;
+const NO_MARKS: Mark[] = [];
+
+export interface AttemptProps {
+  source: TrajectorySource;
+  run: string;
+  info: AttemptInfo;
+  params: Params;
+  /** The parameter that holds its step: a number, or `last` to follow the newest. */
+  stepParam: string;
+  isScripted: boolean;
+  isAlone: boolean;
+  hasKeys: boolean;
+  /** Stands below the heading. */
+  children: ComponentChildren;
+}
+
+export function Attempt({
+  source,
+  run,
+  info,
+  params,
+  stepParam,
+  isScripted,
+  isAlone,
+  hasKeys,
+  children,
+}: AttemptProps): VNode {
+  const place = { run, trial: info.trial, attempt: info.attempt };
+  const isRunning = !info.status;
+  const outline = useOutline(source, place, isRunning);
+  const { total = 0, read = 0, waiting = 0, edition, settled, fault: damage } = outline.value ?? {};
+  const drops = useMemo(() => dropsOf(settled ?? NO_MARKS), [settled]);
+
+  const asked = params[stepParam] === "last" ? Infinity : Math.floor(Number(params[stepParam]));
+  // The steps of a running attempt are counted as they are read, so the one that was asked for may be still to come.
+  const current =
+    asked > 0 ? (read < 1 && edition?.startsWith("growing") && asked < Infinity ? asked : Math.min(asked, total)) : 0;
+  const first = Math.floor(Math.max(0, current - 1) / PAGE) * PAGE + 1;
+  const last = Math.min(first + PAGE - 1, total);
+  // A later step can bring the results of an earlier one's calls.
+  const revision = `${edition} ${isRunning && read === 1 ? total : Math.min(total, last + 1)}`;
+  const loaded = useSteps(source, place, [first, current, last], revision);
+  const steps = [...(loaded.value?.values() ?? [])]
+    .filter(({ step }) => step >= first && step <= last)
+    .sort((a, b) => a.step - b.step);
+
+  const list = useRef<HTMLDivElement>(null);
+  const stepsAbove = steps.findIndex(({ step }) => step === current);
+  useLayoutEffect(() => {
+    const card = list.current?.querySelector<HTMLElement>(`[data-step="${current}"]`);
+    card?.scrollIntoView({ block: "start" });
+    if (hasKeys && !document.activeElement?.matches("input, select")) card?.focus({ preventScroll: true });
+  }, [current, stepsAbove]);
+
+  const goTo = (step: number | "last" | null | undefined): void => {
+    if (step != null) setParams({ [stepParam]: step, find: null });
+  };
+  const move = (by: number): void => {
+    const cards = [...(list.current?.querySelectorAll<HTMLElement>("[data-step]") ?? [])];
+    const inSight = cards.filter(isInSight).map(({ dataset }) => Number(dataset.step));
+    const isLost = cards.length > 0 && !inSight.includes(current);
+    goTo(isLost ? (inSight[0] ?? first) : Math.min(Math.max(1, current + by), total));
+  };
+  const keys = {
+    j: () => move(1),
+    k: () => move(-1),
+    g: () => goTo(1),
+    G: () => goTo("last"),
+    f: () => goTo(info.label_step),
+  };
+  useKeys(hasKeys ? keys : {});
+
+  const stepLink = (step: number | "last"): string => hrefWith({ [stepParam]: step, find: null });
+  const fault = outline.fault ?? loaded.fault ?? damage;
+  return (
+    <>
+      <Heading run={run} info={info} isScripted={isScripted} marks={settled} stepLink={stepLink} />
+      {children}
+      <div class="course-box">
+        {settled ? (
+          <Course marks={settled} drops={drops} asked={params.measure} isScripted={isScripted} onPick={goTo} />
+        ) : (
+          <p class="muted course pending">
+            {read > 0 && `Reading the steps for the chart: ${Math.floor(read * 100)}%`}
+          </p>
+        )}
+      </div>
+      <div class={isAlone ? "body beside" : "body"}>
+        <EvidencePanel source={source} place={place} info={info} hasRoom={isAlone && innerWidth >= 1000} />
+        <div class="steps" ref={list}>
+          {total > 0 && (
+            <div class="pager">
+              <span>
+                {last >= first ? `Steps ${formatCount(first)}–${formatCount(last)} of` : "Reading:"}{" "}
+                {formatCount(total)}
+                {(isRunning || current > total) && " so far"}
+              </span>
+              {first > PAGE + 1 && <a href={stepLink(1)}>First</a>}
+              {first > 1 && <a href={stepLink(first - 1)}>Earlier</a>}
+              {last < total && <a href={stepLink(last + 1)}>Later</a>}
+              {isRunning && asked === Infinity ? (
+                <a href={stepLink(current)}>Stop following</a>
+              ) : (
+                <a href={stepLink("last")}>{isRunning ? "Follow" : "Last"}</a>
+              )}
+              {info.label_step != null && <a href={stepLink(info.label_step)}>{info.label}</a>}
+            </div>
+          )}
+          {steps.map((step) => (
+            <StepCard
+              key={step.step}
+              {...{ source, place, info, step }}
+              drop={drops.find((drop) => drop.step === step.step)}
+              link={stepLink(step.step)}
+              isCurrent={step.step === current}
+              find={step.step === current ? params.find : undefined}
+            />
+          ))}
+          {steps.length > 0 && last < total && (
+            <a class="onward" href={stepLink(last + 1)}>
+              Go on to step {formatCount(last + 1)}
+            </a>
+          )}
+          {fault && (
+            <p class="fault" role="alert">
+              {fault}
+            </p>
+          )}
+          {!fault && read === 1 && last === total && <Ending info={info} total={total} waiting={waiting} />}
+        </div>
+      </div>
+    </>
+  );
+}
+
+function isInSight(card: HTMLElement): boolean {
+  const { top, bottom } = card.getBoundingClientRect();
+  return bottom > Math.max(0, card.parentElement?.getBoundingClientRect().top ?? 0) + 40 && top < innerHeight;
+}
+
+function Ending({ info, total, waiting }: { info: AttemptInfo; total: number; waiting: number }): VNode | null {
+  if (!info.status)
+    return (
+      <p class="ending">{waiting > 0 ? "Waiting for the model's reply." : "No result yet. New steps appear here."}</p>
+    );
+  if (total > 0) return null;
+  const reason = info.imported
+    ? "its source holds no trajectory"
+    : info.unmetered
+      ? "its requests did not pass the meter"
+      : "it made no model request";
+  return <p class="ending">This attempt has no steps: {reason}.</p>;
+}
+
+interface CourseProps {
+  marks: Mark[];
+  drops: ReturnType<typeof dropsOf>;
+  asked: string | undefined;
+  isScripted: boolean;
+  onPick(step: number): void;
+}
+
+function Course({ marks, drops, asked, isScripted, onPick }: CourseProps): VNode | null {
+  const known = (Object.keys(MEASURES) as Measure[]).filter((name) => marks.some((mark) => MEASURES[name].of(mark)));
+  const measure = known.find((name) => name === asked) ?? known[0];
+  const chart = useMemo(() => measure && courseChart(marks, drops, measure, isScripted), [marks, measure, isScripted]);
+  if (!chart) return null;
+  return (
+    <div class="course">
+      <div class="measures">
+        {known.map((name) => (
+          <button key={name} type="button" aria-pressed={name === measure} onClick={() => setParams({ measure: name })}>
+            {MEASURES[name].label}
+          </button>
+        ))}
+      </div>
+      <Chart
+        name={`${measure}-by-step`}
+        chart={chart}
+        onPick={({ step }) => typeof step === "number" && onPick(step)}
+      />
+    </div>
+  );
+}

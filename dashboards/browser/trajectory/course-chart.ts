@@ -1,0 +1,99 @@
+// One bar for each reply: its context, its cost or its latency.
+import type { Chart } from "../../figures/figure.ts";
+import { chartConfig } from "../../theme.ts";
+import { contextOf, type Drop } from "../../trajectory/marks.ts";
+import type { Mark } from "../../trajectory/types.ts";
+import { replyWords } from "./figures.ts";
+
+const BAR_PX = { least: 4, most: 44 };
+const KINDS = ["Read from cache", "Written to cache", "Not cached", "Main conversation", "Side call"];
+const SHAPES = { compaction: "triangle-down", "cache break": "diamond" };
+
+const seconds = ({ latency_ms }: Mark): number | null => (latency_ms == null ? null : latency_ms / 1000);
+
+export const MEASURES = {
+  context: { label: "Context", of: contextOf, format: "~s" },
+  cost: { label: "Cost", of: ({ cost }: Mark) => (cost == null ? null : Number(cost)), format: "~f" },
+  latency: { label: "Latency", of: seconds, format: "~f" },
+};
+export type Measure = keyof typeof MEASURES;
+
+export function courseChart(marks: Mark[], drops: Drop[], measure: Measure, isScripted: boolean): Chart {
+  const { of, format } = MEASURES[measure];
+  const known = marks.filter((mark) => of(mark) !== null);
+  const currency = known.find((mark) => mark.currency)?.currency;
+  const title = { context: "Tokens in", cost: `Cost (${currency})`, latency: "Seconds" }[measure];
+  return ({ theme, width }) => {
+    const size = Math.ceil(known.length / (width / BAR_PX.least));
+    const groups = grouped(known, size, of, drops);
+    const bars = groups.flatMap(({ mark }) => {
+      const shared = { bar: mark.step, step: mark.step, tip: `Step ${mark.step}: ${replyWords(mark)}` };
+      return partsOf(mark, measure).flatMap((value, order) =>
+        value ? { ...shared, kind: KINDS[order], order, value } : [],
+      );
+    });
+    const points = groups.flatMap(({ mark, drop }) =>
+      drop ? { ...drop, bar: mark.step, value: of(mark), tip: `Step ${drop.step}: ${drop.kind}` } : [],
+    );
+    const [blue, orange = blue, , , sky = blue] = theme.series;
+    const isUsed = (_: string, order: number): boolean => bars.some((bar) => bar.order === order);
+    const colours = { domain: KINDS.filter(isUsed), range: [blue, sky, orange, blue, theme.muted].filter(isUsed) };
+    const drawn = [...new Set(points.map(({ kind }) => kind))].sort();
+    const shapes = { domain: drawn, range: drawn.map((kind) => SHAPES[kind]) };
+    const isNarrow = width < 700;
+    const legend = isNarrow ? ({ orient: "bottom", offset: 4, columns: 1 } as const) : { rowPadding: 3 };
+    return {
+      config: chartConfig(theme),
+      ...(isScripted && { title: "Scripted, from no real model" }),
+      width: Math.min(width - (isNarrow ? 70 : 230), Math.max(groups.length * BAR_PX.most, 160)),
+      height: 100,
+      encoding: {
+        x: {
+          field: "bar",
+          type: "ordinal",
+          scale: { domain: groups.map(({ mark }) => mark.step), paddingInner: 0.2 },
+          title: size > 1 ? `Step (the tallest of each ${size} replies)` : "Step",
+          axis: { titlePadding: 4, labelAngle: 0, labelOverlap: "greedy", labelSeparation: 24 },
+        },
+        y: { field: "value", type: "quantitative", axis: { title, format, tickCount: 3 } },
+        tooltip: { field: "tip" },
+      },
+      layer: [
+        {
+          data: { values: bars },
+          mark: { type: "bar", cursor: "pointer" },
+          encoding: { order: { field: "order" }, color: { field: "kind", scale: colours, legend } },
+        },
+        {
+          data: { values: points },
+          mark: { type: "point", filled: true, opacity: 1, size: 60, yOffset: -8, color: theme.ink, cursor: "pointer" },
+          encoding: points.length > 0 ? { shape: { field: "kind", scale: shapes, legend } } : {},
+        },
+      ],
+    };
+  };
+}
+
+/** Past one bar for each reply, the tallest stands for its neighbours, and carries the first drop among them. */
+function grouped(
+  marks: Mark[],
+  size: number,
+  of: (mark: Mark) => number | null,
+  drops: Drop[],
+): { mark: Mark; drop: Drop | undefined }[] {
+  const dropAt = new Map(drops.map((drop) => [drop.step, drop]));
+  return Array.from({ length: Math.ceil(marks.length / size) }, (_, index) => {
+    const group = marks.slice(index * size, (index + 1) * size);
+    const mark = group.reduce((most, it) => ((of(it) ?? 0) > (of(most) ?? 0) ? it : most));
+    return { mark, drop: group.map(({ step }) => dropAt.get(step)).find(Boolean) };
+  });
+}
+
+/** In the order of `KINDS`. */
+function partsOf(mark: Mark, measure: Measure): (number | null | undefined)[] {
+  const value = MEASURES[measure].of(mark);
+  if (mark.side !== undefined) return [0, 0, 0, 0, value];
+  return measure === "context"
+    ? [mark.cache_read_tokens, mark.cache_write_tokens, mark.input_tokens]
+    : [0, 0, 0, value];
+}

@@ -1,0 +1,35 @@
+import type { VNode } from "preact";
+import { counted } from "../../../analysis/wording.ts";
+import type { AttemptInfo } from "../../trajectory/types.ts";
+import { trialHref } from "../route.ts";
+import { cellWords } from "./heading.tsx";
+import { POLL_MS, useLoaded } from "./loading.ts";
+import { ask } from "./source.ts";
+import { Name } from "./text.tsx";
+
+/** Links to the trials that are under way, or that a killed runner left. Only for `view`. */
+export function Unfinished({ startsOpen = false }: { startsOpen?: boolean }): VNode | null {
+  const { value: trials = [] } = useLoaded(
+    () => ask<{ run: string; info: AttemptInfo }[]>("unfinished", {}),
+    [],
+    () => POLL_MS,
+  );
+  if (trials.length === 0) return null;
+  return (
+    <details class="unfinished" open={startsOpen || undefined}>
+      <summary>{counted(trials.length, "trial")} begun and not finished</summary>
+      <ul>
+        {trials.map(({ run, info }) => (
+          <li key={`${run}/${info.trial}`}>
+            <a href={trialHref(run, info.trial)} data-row>
+              <Name>{info.task ?? info.trial}</Name>
+            </a>{" "}
+            <span class="muted">
+              <Name>{cellWords(info)}</Name>
+            </span>
+          </li>
+        ))}
+      </ul>
+    </details>
+  );
+}
