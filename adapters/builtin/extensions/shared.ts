@@ -11,6 +11,9 @@ import type { Agent, ToolResult } from "../types.ts";
 const MAX_SHOWN_BYTES = 64_000;
 const MAX_LINE_BYTES = 32 * 2 ** 20;
 
+/** What it takes to run something as the agent. */
+export type Inside = Pick<Agent, "sandbox" | "task" | "signal">;
+
 /** One value for a main agent and all its subagents, made when the main agent loads. */
 export function perTrial<Value>(): (agent: Agent, make: () => Value) => Value {
   const values = new WeakMap<Sandbox, Value>();
@@ -30,7 +33,7 @@ export function bounded(whole: string): ToolResult {
 
 /** Runs a command as the agent's user. */
 export async function execWithin(
-  { sandbox, task, signal }: Agent,
+  { sandbox, task, signal }: Inside,
   seconds: number,
   command: string,
   options: ExecOptions = {},
@@ -55,7 +58,7 @@ export function nodeCommand(asset: string): string {
  * agent, or for a line over 32 MiB. Whatever is in the sandbox can write to it, so `onValue` must trust nothing.
  */
 export function spawnSpeaker(
-  { sandbox, task, signal }: Agent,
+  { sandbox, task, signal }: Inside,
   command: string,
   env: Record<string, string>,
   onValue: (value: unknown, bytes: number) => void,

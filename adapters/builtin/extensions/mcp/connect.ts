@@ -13,7 +13,7 @@ import { messageOf } from "../../../../support/errors.ts";
 import type { McpServer } from "../../../../tasks/types.ts";
 import { assertRuntimeStarts } from "../../../cli-harness.ts";
 import { cut } from "../../tool.ts";
-import type { Agent } from "../../types.ts";
+import type { Inside } from "../shared.ts";
 import { SandboxFetch } from "./sandbox-fetch.ts";
 import { SandboxStdio } from "./stdio.ts";
 
@@ -35,7 +35,7 @@ export interface Connection {
   close(): Promise<void>;
 }
 
-export async function connect(agent: Agent, server: McpServer, timeoutSec: number): Promise<Connection> {
+export async function connect(agent: Inside, server: McpServer, timeoutSec: number): Promise<Connection> {
   if (server.transport !== "stdio") await assertRuntimeStarts("mcp", agent.sandbox);
   const http = server.transport === "stdio" ? undefined : new SandboxFetch(agent);
   const deadline = performance.now() + timeoutSec * 1000;
@@ -86,7 +86,7 @@ function within<Value>(ms: number, work: Promise<Value>): Promise<Value> {
   });
 }
 
-function transportTo(agent: Agent, server: McpServer, http: SandboxFetch | undefined): Transport {
+function transportTo(agent: Inside, server: McpServer, http: SandboxFetch | undefined): Transport {
   if (server.transport === "stdio") return new SandboxStdio(agent, server);
   // Without its own `fetch`, the SDK would use the host's.
   if (!http) throw new Error("there is no way to it from the sandbox");

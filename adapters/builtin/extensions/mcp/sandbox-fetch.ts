@@ -1,8 +1,7 @@
 // A `fetch` whose requests leave from the sandbox: under its network policy, and in sight of its sidecars.
 import { z } from "zod";
 import type { SandboxProcess } from "../../../../sandbox/types.ts";
-import type { Agent } from "../../types.ts";
-import { nodeCommand, spawnSpeaker } from "../shared.ts";
+import { type Inside, nodeCommand, spawnSpeaker } from "../shared.ts";
 
 const MAX_RESPONSE_BYTES = 64 * 2 ** 20;
 const BODILESS = [204, 205, 304];
@@ -23,7 +22,7 @@ export class SandboxFetch {
   #count = 0;
   #hasEnded = false;
 
-  constructor(agent: Agent) {
+  constructor(agent: Inside) {
     this.#process = spawnSpeaker(agent, nodeCommand("http-client.cjs"), { NODE_USE_ENV_PROXY: "1" }, (value) => {
       const event = eventSchema.safeParse(value).data;
       if (event) this.#listeners.get(event.id)?.(event);

@@ -8,8 +8,7 @@ import { quote } from "../../../../sandbox/quote.ts";
 import type { SandboxProcess } from "../../../../sandbox/types.ts";
 import type { McpServer } from "../../../../tasks/types.ts";
 import { gist, PLACES } from "../../../cli-harness.ts";
-import type { Agent } from "../../types.ts";
-import { spawnSpeaker } from "../shared.ts";
+import { type Inside, spawnSpeaker } from "../shared.ts";
 
 const EXIT_GRACE_MS = 2_000;
 
@@ -18,13 +17,13 @@ export class SandboxStdio implements Transport {
   onclose?: Transport["onclose"];
   onerror?: Transport["onerror"];
   onmessage?: Transport["onmessage"];
-  readonly #agent: Agent;
+  readonly #agent: Inside;
   readonly #server: Extract<McpServer, { transport: "stdio" }>;
   readonly #logFile: string;
   #process: SandboxProcess | undefined;
   #exitCode: number | undefined;
 
-  constructor(agent: Agent, server: Extract<McpServer, { transport: "stdio" }>) {
+  constructor(agent: Inside, server: Extract<McpServer, { transport: "stdio" }>) {
     this.#agent = agent;
     this.#server = server;
     this.#logFile = quote(`${PLACES.logs}/mcp-${server.name.replace(/[^\w-]/g, "_")}.log`);
