@@ -1,10 +1,6 @@
-/** Shows control and direction-override characters as escapes, so that text from a task or model stays text. */
-export function inert(text: string): string {
-  return text.replace(
-    /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
-}
+import { inert } from "../support/inert.ts";
+
+export { inert };
 
 /** Results go to stdout. */
 export function print(text: string): void {
