@@ -2,20 +2,13 @@ import { describe, expect, test } from "vitest";
 import { PROTOCOL_NAMES } from "../../gateway/protocols/types.ts";
 import { bash, project, scriptedModel, task, toolResults, turns } from "../support/grids.ts";
 import { SANDBOXES } from "../support/sandboxes.ts";
+import { call, expectResults } from "./builtin-trial.ts";
 
-const editor = (input) => ({ toolCalls: [{ name: "str_replace_editor", arguments: input }] });
-
-/** Runs each step as a turn of one trial, and checks the result that the model got for it. */
-async function expectResults(sandbox, steps) {
-  const model = await scriptedModel(turns(...steps.map(([turn]) => turn)));
-  await project({ sandbox, models: [model.spec] }).run();
-  const expected = steps.map(([, result]) => (result instanceof RegExp ? expect.stringMatching(result) : result));
-  expect(toolResults(model)).toEqual(expected);
-}
+const editor = (input) => call("str_replace_editor", input);
 
 describe.each(SANDBOXES)("on %s", (sandbox) => {
   test("bash keeps its state, and whatever a command does the loop goes on", () =>
-    expectResults(sandbox, [
+    expectResults({ sandbox }, [
       [bash("cd /tmp; X=kept; f() { echo from f; }"), "(no output)"],
       [bash("pwd; echo $X >&2; f; false"), "/tmp\nkept\nfrom f\n[exit code: 1]"],
       [bash("cat; echo after"), "after"],
@@ -34,7 +27,7 @@ describe.each(SANDBOXES)("on %s", (sandbox) => {
 
   test("the editor views, creates, replaces and inserts, and touches no other byte", () => {
     const path = "/app/new dir/it's.txt";
-    return expectResults(sandbox, [
+    return expectResults({ sandbox }, [
       [editor({ command: "create", path, file_text: "one\ntwo é\ntwo\n" }), `Created ${path}.`],
       [editor({ command: "create", path, file_text: "" }), `Error: ${path} already exists.`],
       [editor({ command: "str_replace", path, old_str: "two", new_str: "x" }), /^Error: .*lines 2 and 3/],

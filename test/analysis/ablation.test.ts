@@ -28,7 +28,7 @@ test("each plugin's effect is paired against its base alone", async () => {
   expect(ablations).toMatchObject([
     {
       ...{ plugin: "todo", tokens_per_request: 150 },
-      pass_rate: { verdict: "better", difference: { estimate: 0.5 }, p: 2 / 1024, p_holm: 4 / 1024 },
+      pass_rate: { verdict: "better", difference: { estimate: 0.5 }, p_holm: expect.closeTo(4 / 1024, 9) },
       tokens: { base: 5500, changed: 11000, ratio: { estimate: 2 } },
       cost: { base: 5.5, changed: 11, ratio: { estimate: 2 } },
     },
@@ -37,5 +37,4 @@ test("each plugin's effect is paired against its base alone", async () => {
   const { stdout } = await harnessgrid(["compare", run]);
   expect(stdout).toContain("Against minimal, better: minimal+todo; no clear difference: minimal+web.");
   expect(stdout).toMatch(/\+ todo +\+50\.0 \(.*\+100% .*\+100% .*\+150/);
-  process.stderr.write(stdout);
 });

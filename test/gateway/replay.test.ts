@@ -7,8 +7,10 @@ async function recording(script, drive) {
   const seen = await drive(live, provider);
   await live.session.close();
   const sent = provider.requests.length;
-  const session = await replayOf(live.trajectoryPath);
-  const replay = () => ({ session, ...clientOf(session) });
+  const replay = async () => {
+    const session = await replayOf(live.trajectoryPath);
+    return { session, ...clientOf(session) };
+  };
   return { seen, replay, wasProviderAsked: () => provider.requests.length > sent };
 }
 
@@ -22,7 +24,7 @@ async function loop({ turn }, resultOf = undefined) {
 
 test("the same harness gets the same replies, with no provider", async () => {
   const { seen, replay, wasProviderAsked } = await recording(twoTools(), (live) => loop(live));
-  for (const again of [replay(), replay()]) {
+  for (const again of [await replay(), await replay()]) {
     expect(await loop(again)).toEqual(seen);
     expect(again.session.close()).toEqual({ recorded: 3, replayed: 3, divergence: undefined });
     expect((await again.ask()).status).toBe(401);
@@ -33,7 +35,7 @@ test("the same harness gets the same replies, with no provider", async () => {
 test("the first divergence is named, and the replies go on", async () => {
   const padding = "x".repeat(500);
   const { replay } = await recording(twoTools(), (live) => loop(live, () => `${padding} Monday`));
-  const again = replay();
+  const again = await replay();
   expect((await loop(again, () => `${padding} Tuesday`)).at(-1).content).toBe("done");
   expect(again.session.close().divergence).toEqual({
     kind: "differs",
@@ -50,7 +52,7 @@ test("equal requests each get their own reply, once", async () => {
     await ask({ stream: true }),
     await ask({ stream: true }),
   ]);
-  const { ask, session } = replay();
+  const { ask, session } = await replay();
   expect((await ask({ stream: true })).text).toMatch(/heads.*\[DONE\]/s);
   expect((await ask({ stream: true })).text).toContain("tails");
   expect([(await ask({ stream: true })).status, session.stopped.aborted]).toEqual([402, true]);
@@ -58,7 +60,7 @@ test("equal requests each get their own reply, once", async () => {
 });
 
 test("a harness that ends early has diverged", async () => {
-  const again = (await recording(twoTools(), (live) => loop(live))).replay();
+  const again = await (await recording(twoTools(), (live) => loop(live))).replay();
   await again.turn([user("go")]);
   expect(again.session.close()).toEqual({ recorded: 3, replayed: 1, divergence: { kind: "missing", request: 2 } });
 });
@@ -67,7 +69,7 @@ test("side calls may change places, and faults that were retried are left out", 
   const [title, main] = [{ messages: [user("title?")] }, { tools: [BASH] }];
   const script = inOrder({ text: "A title" }, { status: 500 }, { text: "work" });
   const { replay } = await recording(script, async ({ ask }) => [await ask(title), await ask(main), await ask(main)]);
-  const { ask, session } = replay();
+  const { ask, session } = await replay();
   expect((await ask(main)).text).toContain("work");
   expect((await ask(title)).text).toContain("A title");
   expect(session.close()).toEqual({ recorded: 2, replayed: 2, divergence: undefined });
@@ -75,7 +77,7 @@ test("side calls may change places, and faults that were retried are left out", 
 
 test("a recording that ends in a timeout stops the replay there", async () => {
   const drive = ({ ask }, provider) => Promise.race([ask(), until(() => provider.requests.length)]);
-  const { ask, session } = (await recording(() => ({ fault: "hang" }), drive)).replay();
+  const { ask, session } = await (await recording(() => ({ fault: "hang" }), drive)).replay();
   expect([(await ask()).status, session.stopped.aborted]).toEqual([402, true]);
   expect(session.close().divergence).toBeUndefined();
 });
