@@ -117,7 +117,7 @@ function dockerfileOf({ image, test, install, setup }: Recipe, files: GitEntry[]
     IMAGES.find(([, , manifest]) => files.some(({ path }) => manifest.test(path)));
   const run = (command: string | undefined): string[] =>
     command ? [`RUN ${JSON.stringify(["bash", "-ec", command])}`] : [];
-  const copy = ["WORKDIR /app", "COPY project/ ./", "COPY history/ .git/"];
+  const copy = ["LABEL harnessgrid.made-by=from-git", "WORKDIR /app", "COPY project/ ./", "COPY history/ .git/"];
   return [`FROM ${image ?? guess?.[0] ?? DEFAULT_IMAGE}`, ...run(install), ...copy, ...run(setup), ""].join("\n");
 }
 
