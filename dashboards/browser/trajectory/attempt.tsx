@@ -4,10 +4,10 @@ import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { formatCount } from "../../../analysis/wording.ts";
 import { dropsOf } from "../../trajectory/marks.ts";
 import type { AttemptInfo, Mark } from "../../trajectory/types.ts";
-import { Chart } from "../chart.tsx";
+
 import { useKeys } from "../keys.ts";
 import { hrefWith, type Params, setParams } from "../route.ts";
-import { courseChart, MEASURES, type Measure } from "./course-chart.ts";
+import { Course, type Scaling } from "./course.tsx";
 import { EvidencePanel } from "./evidence.tsx";
 import { Heading } from "./heading.tsx";
 import { useOutline, useSteps } from "./loading.ts";
@@ -27,6 +27,7 @@ export interface AttemptProps {
   isScripted: boolean;
   isAlone: boolean;
   hasKeys: boolean;
+  scaling: Scaling;
   /** Stands below the heading. */
   children: ComponentChildren;
 }
@@ -40,6 +41,7 @@ export function Attempt({
   isScripted,
   isAlone,
   hasKeys,
+  scaling,
   children,
 }: AttemptProps): VNode {
   const place = { run, trial: info.trial, attempt: info.attempt };
@@ -91,11 +93,20 @@ export function Attempt({
   const fault = outline.fault ?? loaded.fault ?? damage;
   return (
     <>
-      <Heading run={run} info={info} isScripted={isScripted} marks={settled} stepLink={stepLink} />
-      {children}
+      <div>
+        <Heading run={run} info={info} isScripted={isScripted} marks={settled} stepLink={stepLink} />
+        {children}
+      </div>
       <div class="course-box">
         {settled ? (
-          <Course marks={settled} drops={drops} asked={params.measure} isScripted={isScripted} onPick={goTo} />
+          <Course
+            marks={settled}
+            drops={drops}
+            asked={params.measure}
+            isScripted={isScripted}
+            scaling={scaling}
+            onPick={goTo}
+          />
         ) : (
           <p class="muted course pending">
             {read > 0 && `Reading the steps for the chart: ${Math.floor(read * 100)}%`}
@@ -165,37 +176,8 @@ function Ending({ info, total, waiting }: { info: AttemptInfo; total: number; wa
     ? "its source holds no trajectory"
     : info.unmetered
       ? "its requests did not pass the meter"
-      : "it made no model request";
+      : waiting > 0
+        ? "no reply came before it ended"
+        : "it made no model request";
   return <p class="ending">This attempt has no steps: {reason}.</p>;
-}
-
-interface CourseProps {
-  marks: Mark[];
-  drops: ReturnType<typeof dropsOf>;
-  asked: string | undefined;
-  isScripted: boolean;
-  onPick(step: number): void;
-}
-
-function Course({ marks, drops, asked, isScripted, onPick }: CourseProps): VNode | null {
-  const known = (Object.keys(MEASURES) as Measure[]).filter((name) => marks.some((mark) => MEASURES[name].of(mark)));
-  const measure = known.find((name) => name === asked) ?? known[0];
-  const chart = useMemo(() => measure && courseChart(marks, drops, measure, isScripted), [marks, measure, isScripted]);
-  if (!chart) return null;
-  return (
-    <div class="course">
-      <div class="measures">
-        {known.map((name) => (
-          <button key={name} type="button" aria-pressed={name === measure} onClick={() => setParams({ measure: name })}>
-            {MEASURES[name].label}
-          </button>
-        ))}
-      </div>
-      <Chart
-        name={`${measure}-by-step`}
-        chart={chart}
-        onPick={({ step }) => typeof step === "number" && onPick(step)}
-      />
-    </div>
-  );
 }

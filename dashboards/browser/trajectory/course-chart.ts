@@ -18,11 +18,29 @@ export const MEASURES = {
 };
 export type Measure = keyof typeof MEASURES;
 
-export function courseChart(marks: Mark[], drops: Drop[], measure: Measure, isScripted: boolean): Chart {
+export interface Scale {
+  title: string;
+  peak: number;
+}
+
+export function scaleOf(marks: Mark[], measure: Measure): Scale {
+  const currency = marks.find((mark) => mark.currency)?.currency;
+  const title = { context: "Tokens in", cost: `Cost (${currency})`, latency: "Seconds" }[measure];
+  return { title, peak: marks.reduce((most, mark) => Math.max(most, MEASURES[measure].of(mark) ?? 0), 0) };
+}
+
+/** With `beside`, the scale of the chart next to it, bars of one height stand for one amount in both. */
+export function courseChart(
+  marks: Mark[],
+  drops: Drop[],
+  measure: Measure,
+  isScripted: boolean,
+  beside?: Scale,
+): Chart {
   const { of, format } = MEASURES[measure];
   const known = marks.filter((mark) => of(mark) !== null);
-  const currency = known.find((mark) => mark.currency)?.currency;
-  const title = { context: "Tokens in", cost: `Cost (${currency})`, latency: "Seconds" }[measure];
+  const { title, peak } = scaleOf(marks, measure);
+  const top = Math.max(peak, beside?.title === title ? beside.peak : 0);
   return ({ theme, width }) => {
     const size = Math.ceil(known.length / (width / BAR_PX.least));
     const groups = grouped(known, size, of, drops);
@@ -40,12 +58,11 @@ export function courseChart(marks: Mark[], drops: Drop[], measure: Measure, isSc
     const colours = { domain: KINDS.filter(isUsed), range: [blue, sky, orange, blue, theme.muted].filter(isUsed) };
     const drawn = [...new Set(points.map(({ kind }) => kind))].sort();
     const shapes = { domain: drawn, range: drawn.map((kind) => SHAPES[kind]) };
-    const isNarrow = width < 700;
-    const legend = isNarrow ? ({ orient: "bottom", offset: 4, columns: 1 } as const) : { rowPadding: 3 };
+    const legend = { orient: "bottom", offset: 6, columns: width < 500 ? 1 : 2 } as const;
     return {
       config: chartConfig(theme),
       ...(isScripted && { title: "Scripted, from no real model" }),
-      width: Math.min(width - (isNarrow ? 70 : 230), Math.max(groups.length * BAR_PX.most, 160)),
+      width: Math.min(width - 90, Math.max(groups.length * BAR_PX.most, 160)),
       height: 100,
       encoding: {
         x: {
@@ -55,7 +72,12 @@ export function courseChart(marks: Mark[], drops: Drop[], measure: Measure, isSc
           title: size > 1 ? `Step (the tallest of each ${size} replies)` : "Step",
           axis: { titlePadding: 4, labelAngle: 0, labelOverlap: "greedy", labelSeparation: 24 },
         },
-        y: { field: "value", type: "quantitative", axis: { title, format, tickCount: 3 } },
+        y: {
+          field: "value",
+          type: "quantitative",
+          scale: { domain: [0, top], nice: true },
+          axis: { title, format, tickCount: 3, labelExpr: "datum.value ? datum.label : 0" },
+        },
         tooltip: { field: "tip" },
       },
       layer: [

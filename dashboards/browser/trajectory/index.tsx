@@ -1,6 +1,6 @@
 import "./trajectory.css";
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { inert } from "../../../support/inert.ts";
 import type { Dashboard } from "../../dashboard.ts";
 import { type AttemptInfo, standing } from "../../trajectory/types.ts";
@@ -8,6 +8,8 @@ import { useKeys } from "../keys.ts";
 import type { PageProps } from "../pages/page.ts";
 import { hrefWith, type Params, setParams } from "../route.ts";
 import { Attempt } from "./attempt.tsx";
+import type { Scaling } from "./course.tsx";
+import type { Scale } from "./course-chart.ts";
 import { cellWords, Heading, StatusBadge } from "./heading.tsx";
 import { POLL_MS, useLoaded } from "./loading.ts";
 import { REPORT } from "./report-source.ts";
@@ -21,16 +23,23 @@ export function TrajectoryView(props: PageProps): VNode {
   const { dashboard, params } = props;
   const { trial = "", vs, run = dashboard.summary.runs[0]?.run ?? "", vsrun = run } = params;
   const [isSecondActive, setSecondActive] = useState(false);
+  const [scales, setScales] = useState<Record<number, Scale>>({});
   useKeys({ s: () => setSecondActive(!isSecondActive) });
   const sides = [{ prefix: "", run, trial }, ...(vs ? [{ prefix: "vs", run: vsrun, trial: vs }] : [])];
   return (
     <div class={vs ? "trajectory pair" : "trajectory"}>
       {sides.map((side, index) => {
         const hasKeys = !vs || isSecondActive === (index === 1);
+        const onScale = (scale: Scale): void => setScales((all) => ({ ...all, [index]: scale }));
         const activate = (): void => setSecondActive(index === 1);
         return (
           <div key={JSON.stringify(side)} class={hasKeys ? "pane active" : "pane"} onPointerDown={activate}>
-            <Pane {...props} {...side} hasKeys={hasKeys} />
+            <Pane
+              {...props}
+              {...side}
+              hasKeys={hasKeys}
+              scaling={{ beside: vs ? scales[1 - index] : undefined, onScale }}
+            />
           </div>
         );
       })}
@@ -43,9 +52,10 @@ interface PaneProps extends PageProps {
   run: string;
   trial: string;
   hasKeys: boolean;
+  scaling: Scaling;
 }
 
-function Pane({ dashboard, params, isLive, prefix, run, trial, hasKeys }: PaneProps): VNode | null {
+function Pane({ dashboard, params, isLive, prefix, run, trial, hasKeys, scaling }: PaneProps): VNode | null {
   const source = isLive ? SERVER : REPORT;
   const isGraded = (all?: AttemptInfo[]): boolean => (all?.at(-1)?.status ?? "error") !== "error";
   const { value: attempts, fault } = useLoaded(
@@ -54,8 +64,11 @@ function Pane({ dashboard, params, isLive, prefix, run, trial, hasKeys }: PanePr
     (all) => (isLive && !isGraded(all) ? POLL_MS : undefined),
   );
   const listed = trialsIn(dashboard, (row) => row.trial === trial).find((it) => it.run === run);
-  const asked = attempts?.find(({ attempt }) => String(attempt) === params[`${prefix}attempt`]);
-  const info = asked ?? (attempts && standing(attempts)) ?? listed;
+  // A retry that begins meanwhile does not take the reader away from the attempt that was opened.
+  const opened = useRef(listed?.attempt);
+  opened.current ??= attempts && standing(attempts)?.attempt;
+  const numbered = (number: unknown): AttemptInfo | undefined => attempts?.find(({ attempt }) => attempt === number);
+  const info = numbered(Number(params[`${prefix}attempt`])) ?? numbered(opened.current) ?? listed;
   if (!attempts && !fault) return null;
   if (!info) return <p class="ending">These results hold no such trial.</p>;
 
@@ -66,8 +79,10 @@ function Pane({ dashboard, params, isLive, prefix, run, trial, hasKeys }: PanePr
   if (!attempts) {
     return (
       <>
-        <Heading run={run} info={info} isScripted={isScripted} />
-        {choices}
+        <div>
+          <Heading run={run} info={info} isScripted={isScripted} />
+          {choices}
+        </div>
         <p class="ending">{fault}</p>
       </>
     );
@@ -75,7 +90,7 @@ function Pane({ dashboard, params, isLive, prefix, run, trial, hasKeys }: PanePr
   return (
     <Attempt
       key={info.attempt}
-      {...{ source, run, info, params, isScripted, hasKeys }}
+      {...{ source, run, info, params, isScripted, hasKeys, scaling }}
       stepParam={`${prefix}step`}
       isAlone={!params.vs}
     >

@@ -71,19 +71,9 @@ export function Folded({ text, lines = 12, find, onUnfold, class: kind = "code" 
 /** Texts, and between them the numbers of characters that are hidden. */
 function piecesOf(text: Text, lines: number, portions: number, find: string | undefined): (string | number)[] {
   const { head, tail, length } = typeof text === "string" ? { head: text, tail: text, length: text.length } : text;
-  const [headLines, tailLines] = [Math.ceil(lines * 0.67), Math.floor(lines * 0.33)];
-  const opening = head
-    .slice(0, headLines * CHARACTERS_PER_LINE)
-    .split("\n", headLines)
-    .join("\n");
-  const start = whole(portions > 0 && typeof text === "string" ? head.slice(0, portions * PORTION) : opening);
-  const ending = tail.slice(-tailLines * CHARACTERS_PER_LINE);
-  const end = whole(
-    ending
-      .split("\n")
-      .slice(-tailLines - Number(ending.endsWith("\n")))
-      .join("\n"),
-  );
+  const isUnfolded = portions > 0 && typeof text === "string";
+  const start = whole(isUnfolded ? head.slice(0, portions * PORTION) : opening(head, Math.ceil(lines * 0.67)));
+  const end = whole(ending(tail, Math.floor(lines * 0.33)));
   const [from, to] = [start.length, length - end.length];
   if (typeof text !== "string") return [start, to - from, end];
   if (to - from < 200) return [text.trimEnd()];
@@ -93,6 +83,23 @@ function piecesOf(text: Text, lines: number, portions: number, find: string | un
   const spans: (string | number)[] = before > from ? [start, before - from] : [];
   const middle = whole(text.slice(before > from ? before : 0, after < to ? after : length));
   return [...spans, middle, ...(after < to ? [to - after, end.trimEnd()] : [])];
+}
+
+/** These two stop short of a word that they would split. */
+function opening(text: string, lines: number): string {
+  const most = lines * CHARACTERS_PER_LINE;
+  const cut = text.slice(0, most).split("\n", lines).join("\n");
+  return (cut.length === most ? cut.replace(/\s\S{1,30}$/, "") : cut).trimEnd();
+}
+
+function ending(text: string, lines: number): string {
+  const most = lines * CHARACTERS_PER_LINE;
+  const cut = text
+    .slice(-most)
+    .split("\n")
+    .slice(-lines - Number(text.endsWith("\n")))
+    .join("\n");
+  return cut.replace(cut.length === most ? /^\S{0,30}\s+/ : /^\n+/, "");
 }
 
 /** Without the half of a character that a cut has left at either end. */

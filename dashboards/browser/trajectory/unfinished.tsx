@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { counted } from "../../../analysis/wording.ts";
 import type { AttemptInfo } from "../../trajectory/types.ts";
-import { trialHref } from "../route.ts";
+import { href } from "../route.ts";
 import { cellWords } from "./heading.tsx";
 import { POLL_MS, useLoaded } from "./loading.ts";
 import { ask } from "./source.ts";
@@ -21,7 +21,7 @@ export function Unfinished({ startsOpen = false }: { startsOpen?: boolean }): VN
       <ul>
         {trials.map(({ run, info }) => (
           <li key={`${run}/${info.trial}`}>
-            <a href={trialHref(run, info.trial)} data-row>
+            <a href={href("trajectory", { run, trial: info.trial, attempt: info.attempt })} data-row>
               <Name>{info.task ?? info.trial}</Name>
             </a>{" "}
             <span class="muted">

@@ -1,0 +1,57 @@
+import type { VNode } from "preact";
+import { useEffect, useMemo } from "preact/hooks";
+import type { Drop } from "../../trajectory/marks.ts";
+import type { Mark } from "../../trajectory/types.ts";
+import { Chart } from "../chart.tsx";
+import { setParams } from "../route.ts";
+import { courseChart, MEASURES, type Measure, type Scale, scaleOf } from "./course-chart.ts";
+
+/** How the charts of two trials side by side come to share a scale. */
+export interface Scaling {
+  beside: Scale | undefined;
+  onScale(scale: Scale): void;
+}
+
+interface CourseProps {
+  marks: Mark[];
+  drops: Drop[];
+  asked: string | undefined;
+  isScripted: boolean;
+  scaling: Scaling;
+  onPick(step: number): void;
+}
+
+/** The chart of an attempt's replies, with a choice among the measures that it has. */
+export function Course({
+  marks,
+  drops,
+  asked,
+  isScripted,
+  scaling: { beside, onScale },
+  onPick,
+}: CourseProps): VNode | null {
+  const known = (Object.keys(MEASURES) as Measure[]).filter((name) => marks.some((mark) => MEASURES[name].of(mark)));
+  const measure = known.find((name) => name === asked) ?? known[0];
+  const chart = useMemo(
+    () => measure && courseChart(marks, drops, measure, isScripted, beside),
+    [marks, measure, isScripted, beside],
+  );
+  useEffect(() => measure && onScale(scaleOf(marks, measure)), [marks, measure]);
+  if (!chart) return null;
+  return (
+    <div class="course">
+      <div class="measures">
+        {known.map((name) => (
+          <button key={name} type="button" aria-pressed={name === measure} onClick={() => setParams({ measure: name })}>
+            {MEASURES[name].label}
+          </button>
+        ))}
+      </div>
+      <Chart
+        name={`${measure}-by-step`}
+        chart={chart}
+        onPick={({ step }) => typeof step === "number" && onPick(step)}
+      />
+    </div>
+  );
+}
