@@ -1,5 +1,5 @@
 import type { AgentContext, ModelAccess } from "../adapters/types.ts";
-import { endpointFor } from "../gateway/models.ts";
+import { endpointFor, isTranslated } from "../gateway/models.ts";
 import type { Session } from "../gateway/types.ts";
 import type { Sandbox } from "../sandbox/types.ts";
 import type { Arm } from "./cells.ts";
@@ -61,7 +61,8 @@ export async function runAgent(
   return { elapsedMs, log, fault: setupFault ? faultOf("setup", setupFault) : (fault ?? neverAsked), cause, isQuiet };
 }
 
-function accessTo({ link, harness }: Arm, session: Session | undefined): ModelAccess {
+function accessTo(arm: Arm, session: Session | undefined): ModelAccess {
+  const { link, harness } = arm;
   if (!link || !session) throw new Error(`${harness.id} names no protocol, so it has no model`);
   const { model, protocol, translated } = link;
   return {
@@ -72,5 +73,9 @@ function accessTo({ link, harness }: Arm, session: Session | undefined): ModelAc
     token: session.token,
     origin: session.origin,
     accept: (connection) => session.accept(connection),
+    speaking(protocols) {
+      const chosen = protocols.find((it) => !isTranslated(model, it)) ?? protocols[0] ?? protocol;
+      return accessTo({ ...arm, link: { model, protocol: chosen, translated: isTranslated(model, chosen) } }, session);
+    },
   };
 }
