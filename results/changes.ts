@@ -1,7 +1,7 @@
 // The files that an agent changed: `changes.json` lists them, and `changes.bin.gz` holds their contents end to end.
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { gunzipSync, gzipSync } from "node:zlib";
+import { constants, gunzipSync, gzipSync } from "node:zlib";
 import { InputError, messageOf } from "../support/errors.ts";
 
 export const MAX_KEPT_BYTES = 16 * 2 ** 20;
@@ -53,13 +53,19 @@ export function saveChanges(dir: string, changes: Changes): void {
   writeFileSync(join(dir, INDEX), JSON.stringify(index));
 }
 
-/** `dir` is an attempt's folder or a step's. Undefined if the agent never ran there, and for an imported attempt. */
-export function readChanges(dir: string): Changes | undefined {
+/**
+ * `dir` is an attempt's folder or a step's. Undefined if the agent never ran there, and for an imported attempt.
+ * With `mostPacked`, only that many compressed bytes are opened, and the contents past them are absent.
+ */
+export function readChanges(dir: string, mostPacked = Infinity): Changes | undefined {
   if (!existsSync(join(dir, INDEX))) return undefined;
   try {
     const packed = existsSync(join(dir, CONTENTS)) && readFileSync(join(dir, CONTENTS));
-    const contents = packed ? gunzipSync(packed, { maxOutputLength: 4 * MAX_KEPT_BYTES }) : Buffer.alloc(0);
+    const isPart = packed && packed.length > mostPacked;
+    const options = { maxOutputLength: 4 * MAX_KEPT_BYTES, ...(isPart && { finishFlush: constants.Z_SYNC_FLUSH }) };
+    const contents = packed ? gunzipSync(packed.subarray(0, mostPacked), options) : Buffer.alloc(0);
     return withContents(JSON.parse(readFileSync(join(dir, INDEX), "utf8")), ([start, end]: Span) => {
+      if (end > contents.length && isPart) return undefined;
       if (end > contents.length) throw new Error(`${CONTENTS} is missing or cut short`);
       return contents.subarray(start, end);
     });
@@ -68,7 +74,7 @@ export function readChanges(dir: string): Changes | undefined {
   }
 }
 
-function withContents<From, To>(changes: Changes<From>, convert: (content: From) => To): Changes<To> {
+function withContents<From, To>(changes: Changes<From>, convert: (content: From) => To | undefined): Changes<To> {
   const files = changes.files.map(({ after, before, ...change }) => ({
     ...change,
     ...(after !== undefined && { after: convert(after) }),

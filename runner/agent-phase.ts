@@ -1,38 +1,51 @@
 import type { AgentContext, ModelAccess } from "../adapters/types.ts";
 import { endpointFor, isTranslated } from "../gateway/models.ts";
 import type { Session } from "../gateway/types.ts";
+import type { Cause, StepRecord } from "../results/steps.ts";
 import type { Sandbox } from "../sandbox/types.ts";
 import type { Arm } from "./cells.ts";
 import { Clock } from "./clock.ts";
 import type { Trial } from "./order.ts";
-import { type Cause, fault as faultOf, type Outcome, readEnding } from "./outcome.ts";
+import { fault as faultOf, type Outcome, readEnding } from "./outcome.ts";
 
 export interface AgentEnd {
-  elapsedMs: number;
-  log: Buffer | undefined;
+  record: StepRecord;
+  log?: Buffer | undefined;
   /** Set when a fault cut the agent short. */
-  fault: Outcome | undefined;
-  /** Set when something other than the agent's own choice ended it. */
-  cause: Cause | undefined;
-  /** The harness ended by itself and reported no failure. */
-  isQuiet: boolean;
+  fault?: Outcome | undefined;
 }
 
-/** The task's timeout, or the profile's limit if that is shorter. */
+/** Over all steps: the task's timeouts, or the profile's limit if that is shorter. */
 export function agentTimeMs({ task, arm }: Pick<Trial, "arm" | "task">): number {
-  return Math.min(task.agent.timeoutMs ?? Infinity, (arm.profile.limits.time_sec ?? Infinity) * 1000);
+  const allowedMs = task.steps.reduce((total, { agent }) => total + (agent.timeoutMs ?? Infinity), 0);
+  return Math.min(allowedMs, limitMs(arm));
 }
 
-/** Runs the harness until it ends or is stopped, then takes its model away. */
+function limitMs({ profile }: Arm): number {
+  return (profile.limits.time_sec ?? Infinity) * 1000;
+}
+
+/** Runs the harness on one step until it ends or is stopped. After the last step it takes its model away. */
 export async function runAgent(
-  trial: Trial,
+  { task, arm }: Trial,
   sandbox: Sandbox,
   session: Session | undefined,
+  earlier: StepRecord[],
   interrupt: AbortSignal,
 ): Promise<AgentEnd> {
-  const { task, arm } = trial;
-  const timeMs = agentTimeMs(trial);
-  const clock = new Clock(timeMs, () => session?.queuedMs ?? 0);
+  const name = task.stepName;
+  const { cause: lastCause, requests: requestsBefore = 0 } = earlier.at(-1) ?? {};
+  const leftMs = limitMs(arm) - earlier.reduce((total, { agent_ms }) => total + agent_ms, 0);
+  const overLimit: Cause = { label: "limit", detail: `The agent did not end within ${limitMs(arm) / 1000} s.` };
+  // A trial's limits cover all of its steps. Those that are left are graded as they stand, or the mean would rise.
+  if (earlier.length > 0 && (leftMs <= 0 || session?.stopped.aborted)) {
+    return { record: { name, cause: lastCause ?? overLimit, quiet: false, requests: requestsBefore, agent_ms: 0 } };
+  }
+
+  await sandbox.setNetwork(task.agent.policy);
+  const timeMs = Math.min(task.agent.timeoutMs ?? Infinity, leftMs);
+  const queuedBefore = session?.queuedMs ?? 0;
+  const clock = new Clock(timeMs, () => (session?.queuedMs ?? 0) - queuedBefore);
   const signal = AbortSignal.any([clock.expired, interrupt, sandbox.lost, ...(session ? [session.stopped] : [])]);
   const context: AgentContext = {
     sandbox,
@@ -45,20 +58,24 @@ export async function runAgent(
   };
   const { log, crash, setupFault } = await arm.harness.adapter.run(context).finally(() => clock.stop());
   const { elapsedMs } = clock;
-  const isQuiet = !crash && !setupFault && !signal.aborted;
+  const quiet = !crash && !setupFault && !signal.aborted;
 
   // After a normal end the agent's servers stay up for the verifier. Otherwise nothing may finish its job late.
-  const [meter] = await Promise.all([session?.close(), signal.aborted && sandbox.killAll()]);
+  const stopping = Promise.resolve(signal.aborted ? sandbox.killAll() : undefined);
+  const isLast = name === task.steps.at(-1)?.stepName;
+  const [meter] = await Promise.all([isLast ? session?.close() : stopping.then(() => session?.endStep?.()), stopping]);
   const { fault, cause: onWire } = readEnding(meter?.ending);
   let cause = onWire ?? (crash ? { label: "harness-crash" as const, detail: crash } : undefined);
   if (clock.expired.aborted) {
-    const label = timeMs === task.agent.timeoutMs ? "timeout" : "limit";
-    cause = { label, detail: `The agent did not end within ${timeMs / 1000} s.` };
+    const isTimeout = timeMs === task.agent.timeoutMs;
+    cause = isTimeout ? { label: "timeout", detail: `The agent did not end within ${timeMs / 1000} s.` } : overLimit;
   }
   // A harness that hangs or gives up while it starts says nothing of the model.
   const silence = `${arm.harness.id} made no model request. ${cause?.detail ?? "Its output is in agent.log."}`;
-  const neverAsked = meter?.metered.requests === 0 ? faultOf("setup", silence) : undefined;
-  return { elapsedMs, log, fault: setupFault ? faultOf("setup", setupFault) : (fault ?? neverAsked), cause, isQuiet };
+  const hasRunOut = earlier.length > 0 && cause?.label === "limit";
+  const neverAsked = meter?.metered.requests === requestsBefore && !hasRunOut ? faultOf("setup", silence) : undefined;
+  const record = { name, cause, quiet, requests: meter?.metered.requests ?? requestsBefore, agent_ms: elapsedMs };
+  return { record, log, fault: setupFault && !hasRunOut ? faultOf("setup", setupFault) : (fault ?? neverAsked) };
 }
 
 function accessTo(arm: Arm, session: Session | undefined): ModelAccess {

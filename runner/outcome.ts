@@ -1,18 +1,15 @@
 import type { Ending } from "../gateway/types.ts";
-import type { AttemptRecord, ErrorLabel, FailureLabel } from "../results/record.ts";
+import type { AttemptRecord, ErrorLabel } from "../results/record.ts";
+import type { Cause, StepRecord } from "../results/steps.ts";
+import { SandboxError, SetupError } from "../sandbox/types.ts";
 import { type Grade, isPass, type NoGrade } from "./reward.ts";
 
 export type Outcome = Pick<AttemptRecord, "status" | "label" | "detail" | "reward" | "rewards"> & {
   /** Another attempt may not meet this fault. */
   retry: boolean;
-  /** The harness ended by itself and reported no failure. */
-  isQuiet?: boolean;
+  /** The step that explains it. */
+  decisive?: StepRecord;
 };
-
-export interface Cause {
-  label: FailureLabel;
-  detail: string;
-}
 
 const MAX_DETAIL_LENGTH = 2_000;
 
@@ -23,6 +20,12 @@ export function fault(label: ErrorLabel, detail: string, permanent = false): Out
 
 export const INTERRUPTED = fault("interrupted", "The run was stopped.");
 
+/** Any other error is the runner's own, and is thrown again. */
+export function faultFrom(error: unknown, interrupt: AbortSignal): Outcome {
+  if (!(error instanceof SetupError || error instanceof SandboxError)) throw error;
+  return interrupt.aborted ? INTERRUPTED : fault(error instanceof SetupError ? "setup" : "sandbox", error.message);
+}
+
 /** What the gateway saw is either a fault, which is missing data, or something that may explain a failure. */
 export function readEnding(ending: Ending | undefined): { fault?: Outcome; cause?: Cause } {
   if (!ending) return {};
@@ -31,10 +34,16 @@ export function readEnding(ending: Ending | undefined): { fault?: Outcome; cause
   return isFault ? { fault: fault(label, detail, permanent) } : { cause: { label, detail } };
 }
 
-/** Only the reward decides a pass. `cause` explains a failure. */
-export function graded(grade: Grade | NoGrade, cause: Cause | undefined): Outcome {
-  if ("fault" in grade) return fault("verifier", grade.fault);
-  if (isPass(grade)) return { status: "passed", label: null, detail: null, ...grade, retry: false };
-  const { label, detail } = cause ?? { label: "wrong-answer", detail: `The reward was ${grade.reward}.` };
+export function ungraded({ fault: detail, label = "verifier", permanent }: NoGrade): Outcome {
+  return fault(label, detail, permanent);
+}
+
+/** Only the reward decides a pass, unless `whyCutShort` says that part of the task never ran. `cause` explains a failure. */
+export function graded(grade: Grade, cause: Cause | undefined, whyCutShort?: string): Outcome {
+  if (isPass(grade) && !whyCutShort) return { status: "passed", label: null, detail: null, ...grade, retry: false };
+  const { label, detail } = cause ?? {
+    label: "wrong-answer",
+    detail: whyCutShort ?? `The reward was ${grade.reward}.`,
+  };
   return { status: "failed", label, detail: detail.slice(0, MAX_DETAIL_LENGTH), ...grade, retry: false };
 }

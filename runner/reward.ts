@@ -1,3 +1,4 @@
+import type { ErrorLabel } from "../results/record.ts";
 import { overallReward, PASSING_REWARD } from "../results/reward.ts";
 
 export interface Grade {
@@ -8,17 +9,26 @@ export interface Grade {
 /** The verifier gave no grade. That is missing data, not a zero. */
 export interface NoGrade {
   fault: string;
+  /** Another attempt would meet it too. */
+  permanent?: boolean | undefined;
+  /** Default: `verifier`. */
+  label?: ErrorLabel | undefined;
 }
 
+const REWARD_FILES = ["reward.json", "reward.txt"];
 const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 
 export function isPass(grade: Grade | NoGrade): boolean {
   return "reward" in grade && grade.reward >= PASSING_REWARD;
 }
 
+export function hasReward(files: Map<string, Buffer>): boolean {
+  return REWARD_FILES.some((name) => files.has(name));
+}
+
 /** The grade in the files of /logs/verifier. As in Harbor, reward.json wins over reward.txt. */
-export function readGrade(files: Map<string, Buffer>): Grade | NoGrade {
-  const name = ["reward.json", "reward.txt"].find((candidate) => files.has(candidate));
+export function readGrade(files: Map<string, Buffer>, crashReward?: number): Grade | NoGrade {
+  const name = REWARD_FILES.find((candidate) => files.has(candidate));
   if (!name) return { fault: "The verifier wrote neither reward.json nor reward.txt in /logs/verifier." };
   const text = new TextDecoder().decode(files.get(name)).trim();
   const isJson = name === "reward.json";
@@ -30,6 +40,7 @@ export function readGrade(files: Map<string, Buffer>): Grade | NoGrade {
   }
 
   const reward = overallReward(rewards);
+  if (!isJson && reward === crashReward) return { fault: `The verifier crashed, which it reports as ${reward}.` };
   if (reward !== undefined) return { reward, rewards };
   return { fault: `The verifier's reward.json has no "reward", and its numbers are not all scores from 0 to 1.` };
 }

@@ -2,30 +2,33 @@ import { readFileSync } from "node:fs";
 import { posix } from "node:path";
 import { withContent } from "../sandbox/context.ts";
 import type { ContextEntry, FileEntry } from "../sandbox/types.ts";
-import { listTree, resolveInTask, type TreeEntry } from "./tree.ts";
-import type { Task } from "./types.ts";
+import type { TreeEntry } from "./tree.ts";
+import type { Step } from "./types.ts";
 
-export const ENTRY_SCRIPTS = { tests: "test.sh", solution: "solve.sh" } as const;
+export const ENTRY_SCRIPTS = { tests: "test.sh", solution: "solve.sh", workdir: "setup.sh" } as const;
 
-/** A task's `tests/` or `solution/`, ready to upload to `targetDir` and to run as any user. */
-export function readTaskFiles(task: Task, folder: "tests" | "solution", targetDir: string): FileEntry[] {
-  const entryScript = resolveInTask(task.dir, `${folder}/${ENTRY_SCRIPTS[folder]}`);
-  const entries = listTree(resolveInTask(task.dir, folder)).map((entry) => {
-    const placed = { ...entry, path: posix.join(targetDir, entry.path) };
-    return withContent(
-      portable(entry.source === entryScript ? { ...placed, type: "file", executable: true } : placed, true),
-    );
-  });
-  return [{ type: "directory", path: targetDir, mode: 0o755 }, ...entries];
+/** A step's tests or its solution, ready to upload to `targetDir` and to run as any user. */
+export function readTaskFiles(step: Step, folder: "tests" | "solution", targetDir: string): FileEntry[] {
+  const files = (folder === "tests" ? step.verifier : step.solution)?.files ?? [];
+  return [{ type: "directory", path: targetDir, mode: 0o755 }, ...placedIn(targetDir, files)];
+}
+
+export function placedIn(dir: string, files: ContextEntry[]): FileEntry[] {
+  return files.map((entry) => withContent({ ...entry, path: posix.join(dir, entry.path) }));
+}
+
+/** Tests or a solution. */
+export function portableFiles(tree: TreeEntry[]): ContextEntry[] {
+  return tree.map((entry) => portable(entry, true));
 }
 
 /**
- * A task's `environment/`. A broken script there can be the very thing that the agent has to mend, so scripts are
- * cleaned only when the Dockerfile shows that the whole folder was saved that way.
+ * Files that the agent works on. A broken script there can be the very thing that it has to mend, so scripts are
+ * cleaned only when the task's own file among them shows that the whole folder was saved that way.
  */
-export function contextOf(tree: TreeEntry[]): ContextEntry[] {
-  const dockerfile = tree.find(({ path, type }) => path === "Dockerfile" && type === "file");
-  const saved = dockerfile && readFileSync(dockerfile.source);
+export function contextOf(tree: TreeEntry[], ownFile = "Dockerfile"): ContextEntry[] {
+  const own = tree.find(({ path, type }) => path === ownFile && type === "file");
+  const saved = own && readFileSync(own.source);
   const cleansScripts = saved !== undefined && !asSavedOnLinux(saved).equals(saved);
   return tree.map((entry) => portable(entry, cleansScripts));
 }
@@ -51,7 +54,7 @@ function isScript(path: string, content: Buffer): boolean {
 }
 
 /** A carriage return in a script whose first line ends without one is meant, as in a here-document, and stays. */
-function asSavedOnLinux(script: Buffer): Buffer {
+export function asSavedOnLinux(script: Buffer): Buffer {
   const text = script.toString("latin1").replace(BOM, "");
   return Buffer.from(/^[^\n]*\r\n/.test(text) ? text.replaceAll("\r\n", "\n") : text, "latin1");
 }

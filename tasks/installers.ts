@@ -18,11 +18,21 @@ const INSTALL = new RegExp(
     .join("|"),
 );
 
+const DOWNLOAD =
+  /(?<![\w.-])(?:(?:curl|wget|git clone) [^\n]*?:\/\/(?!localhost|127\.)|npx |(?:npm|pnpm|yarn) (?:i|ci|install|add)\b)/;
+
 /** Whether a shell script installs packages. It reads the text only, and follows no call into another file. */
 export function installsPackages(script: string): boolean {
-  const commands = script
+  return INSTALL.test(commandsOf(script));
+}
+
+export function fetchesTools(script: string): boolean {
+  return installsPackages(script) || DOWNLOAD.test(commandsOf(script));
+}
+
+function commandsOf(script: string): string {
+  return script
     .replace(/(^|\s)#.*/g, "$1")
     .replace(/\\\r?\n/g, " ")
     .replace(/[ \t]+/g, " ");
-  return INSTALL.test(commands);
 }

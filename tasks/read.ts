@@ -1,97 +1,140 @@
-import { createHash } from "node:crypto";
-import { lstatSync, readFileSync, statSync } from "node:fs";
-import { basename, join, relative } from "node:path";
+import { hash } from "node:crypto";
+import { basename } from "node:path";
+import { MAIN } from "../sandbox/types.ts";
 import { InputError } from "../support/errors.ts";
 import { readTextFile } from "../support/text-file.ts";
-import { hasSeparateVerifier, networkOf, taskConfig } from "./config.ts";
-import { contextOf, ENTRY_SCRIPTS } from "./files.ts";
+import { type EnvironmentConfig, type StepConfig, taskConfig, toTimerMs } from "./config.ts";
+import { baselineOf, environmentOf, healthcheckOf, policyOf, readBuild, type Source, usedBy } from "./environment.ts";
+import { contextOf, ENTRY_SCRIPTS, portableFiles } from "./files.ts";
+import { TaskFolder } from "./folder.ts";
 import { installsPackages } from "./installers.ts";
 import { readTomlFile } from "./toml-file.ts";
-import { hashTree, isStrayLink, listTree, resolveInTask, type TreeEntry } from "./tree.ts";
-import type { Task } from "./types.ts";
-import { unsupportedSettings } from "./unsupported.ts";
-import { withDefaults } from "./variables.ts";
+import { hashTree } from "./tree.ts";
+import type { McpServer, Step, Task } from "./types.ts";
+import { unsupportedIn } from "./unsupported.ts";
+import { Variables } from "./variables.ts";
+import { readVerifier } from "./verifier.ts";
 
-const TEST_SCRIPT = `tests/${ENTRY_SCRIPTS.tests}`;
-const SOLVE_SCRIPT = `solution/${ENTRY_SCRIPTS.solution}`;
+export interface ReadOptions {
+  /** The host variables that the task may have. */
+  passed?: Record<string, string>;
+  /** The real path of an earlier copy of `task.toml` and the tests, to read in their place. */
+  verifierDir?: string;
+}
 
 /** Reads the Harbor task whose real path is `dir`. */
-export function readTask(dir: string): Task {
-  const config = readTomlFile(requireFile(dir, "task.toml"), taskConfig);
-  const { agent, verifier, environment } = config;
-  const hasSteps = config.steps.length > 0;
-  if (!hasSteps && !hasSeparateVerifier(config) && environment.os === "linux") requireFile(dir, TEST_SCRIPT);
-
-  const context = listPart(dir, "environment");
-  const image = environment.docker_image || undefined;
-  const hasDockerfile = findPart(dir, "environment/Dockerfile", "file") !== undefined;
-  const hasCompose = findPart(dir, "environment/docker-compose.yaml", "file") !== undefined;
-  const contextDir = findPart(dir, "environment", "folder");
-  if (!image && !contextDir) {
+export function readTask(dir: string, { passed = {}, verifierDir = dir }: ReadOptions = {}): Task {
+  const folder = new TaskFolder(dir);
+  const verifierFolder = verifierDir === dir ? folder : new TaskFolder(verifierDir);
+  const config = readTomlFile(verifierFolder.require("task.toml"), taskConfig);
+  const variables = new Variables(passed);
+  const source = { folder, config, variables };
+  const build = readBuild(source, "environment", config.environment.docker_image);
+  const parts = (config.steps.length > 0 ? config.steps : [undefined]).map((step) => ({
+    ...readVerifier({ ...source, folder: verifierFolder }, step, build),
+    work: readWork(source, step),
+    solving: readSolution(source, step),
+  }));
+  if (!build.image && !folder.find("environment", "folder")) {
     throw new InputError(`${dir}: the task has no environment/Dockerfile, and task.toml names no docker_image.`);
   }
 
-  const tests = listPart(dir, "tests");
-  const solution = listPart(dir, "solution");
-  const settings = {
-    instruction: hasSteps ? "" : readInstruction(requireFile(dir, "instruction.md")),
-    environment: {
-      contextHash: hashTree(context),
-      hasDockerfile,
-      image,
-      workdir: environment.workdir,
-      env: withDefaults(environment.env),
-      cpus: environment.cpus,
-      memoryMb: environment.memory_mb ?? environment.memory,
-      network: networkOf(config) === "public" ? ("public" as const) : ("no-network" as const),
-      buildTimeoutMs: toTimerMs(environment.build_timeout_sec),
-      users: [...new Set([agent.user, verifier.user])].filter((user) => user !== undefined),
-      packageInstaller: [TEST_SCRIPT, SOLVE_SCRIPT].find((script) => runsInstaller(dir, script)),
-    },
-    agent: { user: agent.user, timeoutMs: agent.timeout_sec && toTimerMs(agent.timeout_sec) },
-    verifier: { user: verifier.user, timeoutMs: toTimerMs(verifier.timeout_sec), env: withDefaults(verifier.env) },
-    solution: findPart(dir, SOLVE_SCRIPT, "file") ? { env: withDefaults(config.solution.env) } : undefined,
-    mcpServers: [],
-    skillsDir: environment.skills_dir,
-    unsupported: [
-      ...unsupportedSettings(config),
-      ...(hasCompose ? ["a compose file"] : []),
-      // Harbor's tasks for hosted desktops look like this.
-      ...(image || hasDockerfile || hasCompose ? [] : ["an environment with no Dockerfile and no docker_image"]),
-      ...[...tests, ...solution]
-        .filter(isStrayLink)
-        .map(({ source }) => `a link out of its folder (${relative(dir, source)})`),
-    ],
+  const steps = parts.map(
+    ({ work, verifier, solving }): Step => ({ ...work.step, verifier, solution: solving.solution }),
+  );
+  const phases = steps.flatMap(({ agent, verifier }) => [
+    agent,
+    ...(verifier.environment ? [] : [verifier]),
+    ...verifier.collect.filter(({ service }) => service === MAIN),
+  ]);
+  const machine = environmentOf(build, config.environment, variables);
+  const environment = {
+    ...usedBy(machine, phases),
+    packageInstaller: parts.flatMap((it) => [it.installer, it.work.installer, it.solving.installer]).find(Boolean),
   };
+  const mcpServers = config.environment.mcp_servers.map((server) => mcpServerOf(server, variables));
+  const given = {
+    healthcheck: healthcheckOf(config.environment.healthcheck),
+    mcpServers,
+    skillsDir: config.environment.skills_dir,
+    unsupported: unsupportedIn(source, build, steps),
+  };
+  const rewardStrategy = config.multi_step_reward_strategy;
+  const workHash = hashOf([machine, given, parts.map(({ work }) => work)]);
+  const names = Object.keys(variables.used).sort();
+  // A hash covers which variables were passed, and never a value.
+  const bare = names.length > 0 ? readTask(dir, { verifierDir }) : undefined;
   return {
-    ...settings,
+    ...(steps[0] as Step),
+    ...given,
     name: config.task?.name ?? basename(dir),
     dir,
-    hash: createHash("sha256")
-      .update(JSON.stringify([settings, hashTree(tests), hashTree(solution)]))
-      .digest("hex"),
+    hash: hashOf(bare ? [bare.hash, names] : [workHash, parts, rewardStrategy]),
+    workHash: bare?.workHash ?? workHash,
     metadata: config.metadata,
-    environment: { ...settings.environment, context: contextOf(context) },
+    environment: { ...environment, grants: { access: [], variables: variables.used } },
+    steps,
+    rewardStrategy,
+    missingVariables: [...variables.missing],
   };
 }
 
-function findPart(dir: string, part: string, kind: "file" | "folder"): string | undefined {
-  if (!lstatSync(join(dir, part), { throwIfNoEntry: false })) return undefined;
-  const path = resolveInTask(dir, part);
-  const stats = statSync(path);
-  if (kind === "file" ? stats.isFile() : stats.isDirectory()) return path;
-  throw new InputError(`${join(dir, part)}: must be a ${kind}.`);
+function hashOf(value: unknown): string {
+  return hash("sha256", JSON.stringify(value));
 }
 
-function listPart(dir: string, part: string): TreeEntry[] {
-  const path = findPart(dir, part, "folder");
-  return path === undefined ? [] : listTree(path);
+/** A part of a step, with a hash of its files and the script in it that installs packages, if one does. */
+type Part<Fields> = Fields & { filesHash: string; installer: string | undefined };
+
+function readWork(
+  { folder, config }: Source,
+  step: StepConfig | undefined,
+): Part<{ step: Omit<Step, "verifier" | "solution"> }> {
+  const prefix = step ? `steps/${step.name}/` : "";
+  const tree = step ? folder.uploads(`${prefix}workdir`, ENTRY_SCRIPTS.workdir) : [];
+  const timeout = step?.agent.timeout_sec ?? config.agent.timeout_sec;
+  return {
+    step: {
+      stepName: step?.name,
+      instruction: readInstruction(folder.require(`${prefix}instruction.md`)),
+      workdirFiles: contextOf(tree, ENTRY_SCRIPTS.workdir),
+      stepHealthcheck: healthcheckOf(step?.healthcheck),
+      agent: {
+        user: step?.agent.user ?? config.agent.user,
+        timeoutMs: timeout && toTimerMs(timeout),
+        policy: policyOf(step?.agent, config.agent) ?? baselineOf(config.environment),
+      },
+    },
+    filesHash: hashTree(tree),
+    installer: step && installerAt(folder, `${prefix}workdir/${ENTRY_SCRIPTS.workdir}`),
+  };
 }
 
-function requireFile(dir: string, part: string): string {
-  const path = findPart(dir, part, "file");
-  if (path === undefined) throw new InputError(`${dir}: the task has no ${part}.`);
-  return path;
+/** A step's solution takes the place of the task's. */
+function readSolution(
+  { folder, config, variables }: Source,
+  step: StepConfig | undefined,
+): Part<Pick<Step, "solution">> {
+  const own = step && `steps/${step.name}/solution`;
+  const part = own && folder.find(own, "folder") ? own : "solution";
+  const script = `${part}/${ENTRY_SCRIPTS.solution}`;
+  const tree = folder.uploads(part, ENTRY_SCRIPTS.solution);
+  return {
+    solution: folder.find(script) ? { env: variables.env(config.solution.env), files: portableFiles(tree) } : undefined,
+    filesHash: hashTree(tree),
+    installer: installerAt(folder, script),
+  };
+}
+
+function installerAt(folder: TaskFolder, script: string): string | undefined {
+  return installsPackages(folder.text(script)) ? script : undefined;
+}
+
+function mcpServerOf(server: EnvironmentConfig["mcp_servers"][number], variables: Variables): McpServer {
+  const { name, transport, command, args, url } = server;
+  return transport === "stdio"
+    ? { name, transport, command, args, env: variables.env(server.env) }
+    : { name, transport, url, headers: variables.headers(server.headers) };
 }
 
 /** Canary lines mark benchmark data for training filters. As in Harbor, those at the top are not shown to the agent. */
@@ -102,14 +145,4 @@ function readInstruction(file: string): string {
   const start = lines.findIndex((line, index) => index >= afterCanary && line.trim() !== "");
   if (afterCanary === -1 || start === -1) throw new InputError(`${file}: the instruction is empty.`);
   return lines.slice(start).join("\n");
-}
-
-function runsInstaller(dir: string, script: string): boolean {
-  const path = findPart(dir, script, "file");
-  return path !== undefined && installsPackages(readFileSync(path, "utf8"));
-}
-
-/** A timer set beyond 24 days fires at once, and tasks do write such figures to mean "no limit". */
-function toTimerMs(seconds: number): number {
-  return Math.min(Math.ceil(seconds * 1000), 2 ** 31 - 1);
 }

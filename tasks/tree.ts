@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { closeSync, lstatSync, openSync, readdirSync, readlinkSync, readSync, realpathSync } from "node:fs";
 import { isAbsolute, join, posix, relative, sep } from "node:path";
+import { followLinks } from "../sandbox/links.ts";
 import { InputError } from "../support/errors.ts";
 
 export type TreeEntry = { source: string; path: string } & (
@@ -51,6 +52,17 @@ function hashFile(path: string): string {
 export function isStrayLink(entry: TreeEntry): boolean {
   if (entry.type !== "link" || isAbsolute(entry.target)) return false;
   return posix.join(posix.dirname(entry.path), entry.target).split("/")[0] === "..";
+}
+
+/** Like `isStrayLink`, but through other links too, as in `a -> .` and `b -> a/..`. */
+export function strayLinks(entries: TreeEntry[]): TreeEntry[] {
+  const root = "/\0/";
+  const links = new Map(
+    entries.flatMap((it) => (it.type === "link" && !isAbsolute(it.target) ? [[root + it.path, it]] : [])),
+  );
+  const staysInside = (path: string): boolean =>
+    `${followLinks(path, (it) => links.get(it)) ?? root}/`.startsWith(root);
+  return [...links].flatMap(([path, entry]) => (staysInside(path) ? [] : entry));
 }
 
 /** The real path of a part of a task, which a link may not take out of the task. `taskDir` is itself a real path. */

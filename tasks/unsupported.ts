@@ -1,28 +1,25 @@
-import { hasSeparateVerifier, networkOf, type TaskConfig } from "./config.ts";
-import { requiredHostVariables } from "./variables.ts";
+import { MAIN } from "../sandbox/types.ts";
+import type { Build, Source } from "./environment.ts";
+import type { Step } from "./types.ts";
+import { separateSettings } from "./verifier.ts";
 
-/** The settings that would change a result and that no sandbox honours, as phrases for the plan's refusal. */
-export function unsupportedSettings(config: TaskConfig): string[] {
-  const { agent, verifier, solution, environment } = config;
-  const network = networkOf(config);
-  const ownNetwork = (mode: string = network): boolean => mode !== network && mode !== "allowlist";
+/** What would change a result and no sandbox honours, as phrases for the plan's refusal. */
+export function unsupportedIn({ folder, config }: Source, build: Build, steps: Step[]): string[] {
+  const verifiers = (config.steps.length > 0 ? config.steps : [undefined]).map((it) => separateSettings(config, it));
+  const machines = [config.environment, ...verifiers];
+  const collected = steps.flatMap(({ verifier }) => [...verifier.collect, ...verifier.artifacts]);
+  const sidecar = collected.find(({ service }) => service !== MAIN)?.service;
+  const [first] = config.steps;
   const needs: Record<string, unknown> = {
-    "multiple steps": config.steps.length,
-    "a separate verifier environment": hasSeparateVerifier(config),
-    "collect hooks": verifier.collect.length,
-    "a network allowlist": [network, agent.network_mode, verifier.network_mode].includes("allowlist"),
-    "a network mode of its own for the agent": ownNetwork(agent.network_mode),
-    "a network mode of its own for the verifier": ownNetwork(verifier.network_mode),
-    "a health check": environment.healthcheck,
-    "MCP servers": environment.mcp_servers.length,
-    skills: environment.skills_dir,
-    "a GPU": environment.gpus,
-    "a TPU": environment.tpu,
-    Windows: environment.os === "windows",
+    "a TPU": machines.some((it) => it?.tpu),
+    Windows: machines.some((it) => it?.os === "windows"),
+    // Harbor's tasks for hosted desktops look like this.
+    "an environment with no Dockerfile and no docker_image": !(build.image || build.hasDockerfile || build.composeFile),
+    [`the service "${sidecar}" with no compose file`]: sidecar && !build.composeFile,
+    "a trajectory.json to start from": folder.find(`${first ? `steps/${first.name}/` : ""}trajectory.json`),
   };
-  const variables = new Set([environment.env, verifier.env, solution.env].flatMap(requiredHostVariables));
   return [
     ...Object.keys(needs).filter((phrase) => needs[phrase]),
-    ...[...variables].map((name) => `the host variable ${name}`),
+    ...[...folder.strayLinks].map((path) => `a link out of its folder (${path})`),
   ];
 }

@@ -1,15 +1,43 @@
-// Harbor fills these in from the host, which lets a task ask for any secret. As there, only a whole value is a template.
-const TEMPLATE = /^\$\{([^}:]+)(?::-(.*))?\}$/;
+// Harbor fills a task's templates from the host, which lets it ask for any secret. Here it gets only what is passed.
 
-/** An `env` table with each `${VAR:-default}` at its default. */
-export function withDefaults(env: Record<string, string>): Record<string, string> {
-  return Object.fromEntries(Object.entries(env).map(([name, value]) => [name, TEMPLATE.exec(value)?.[2] ?? value]));
-}
+/** As in Harbor, a variable is a template only as a whole, and a header may hold several. */
+const WHOLE = /^\$\{([^}:]+)(?::-(.*))?\}$/g;
+const EMBEDDED = /\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 
-/** The host variables that an `env` table cannot do without. */
-export function requiredHostVariables(env: Record<string, string>): string[] {
-  return Object.values(env).flatMap((value) => {
-    const [, name, fallback] = TEMPLATE.exec(value) ?? [];
-    return name !== undefined && fallback === undefined ? [name] : [];
-  });
+type Table = Record<string, string>;
+
+/** Fills in one task's templates, and notes what they asked for. */
+export class Variables {
+  /** Those of the passed variables that the task names. */
+  readonly used: Table = {};
+  readonly missing = new Set<string>();
+  readonly #passed: Map<string, string>;
+
+  constructor(passed: Table) {
+    this.#passed = new Map(Object.entries(passed));
+  }
+
+  env(table: Table): Table {
+    return this.#fill(table, WHOLE);
+  }
+
+  headers(table: Table): Table {
+    return this.#fill(table, EMBEDDED);
+  }
+
+  /** For a compose file, which the sandbox fills in. */
+  namedIn(text: string): void {
+    const words = new Set(text.match(/\w+/g));
+    for (const [name, value] of this.#passed) if (words.has(name)) this.used[name] = value;
+  }
+
+  #fill(table: Table, template: RegExp): Table {
+    const lookUp = (written: string, name: string, fallback: string | undefined): string => {
+      const value = this.#passed.get(name);
+      if (value !== undefined) this.used[name] = value;
+      else if (fallback === undefined) this.missing.add(name);
+      return value ?? fallback ?? written;
+    };
+    return Object.fromEntries(Object.entries(table).map(([name, value]) => [name, value.replace(template, lookUp)]));
+  }
 }

@@ -97,26 +97,13 @@ describe("settings", () => {
       verifier.env = { KEY = "\${HOME}" }`);
     expect(task.environment.env).toEqual({ A: "none", B: "", C: `bin:\${PATH}` });
     expect(task.verifier.env).toEqual({ KEY: `\${HOME}` });
-    expect(task.unsupported).toEqual(["the host variable HOME"]);
+    expect(task.missingVariables).toEqual(["HOME"]);
   });
 });
 
 test.each([
-  ['[[steps]]\nname = "one"', ["multiple steps"]],
-  ['verifier.environment_mode = "separate"', ["a separate verifier environment"]],
-  ["[verifier.environment]", ["a separate verifier environment"]],
-  ['[[verifier.collect]]\ncommand = "true"', ["collect hooks"]],
-  ['environment.network_mode = "allowlist"', ["a network allowlist"]],
-  ['[agent]\nnetwork_mode = "allowlist"\nallowed_hosts = ["example.com"]', ["a network allowlist"]],
-  ['agent.network_mode = "no-network"', ["a network mode of its own for the agent"]],
-  [
-    'verifier.network_mode = "public"\nenvironment.allow_internet = false',
-    ["a network mode of its own for the verifier"],
-  ],
-  ['environment.healthcheck.command = "true"', ["a health check"]],
-  ['[[environment.mcp_servers]]\nname = "x"', ["MCP servers"]],
-  ['environment.skills_dir = "/skills"', ["skills"]],
-  ["environment.gpus = 1", ["a GPU"]],
+  ['verifier.environment.os = "windows"', ["Windows"]],
+  ['artifacts = [{ source = "/x", service = "db" }]', ['the service "db" with no compose file']],
   ['environment.tpu = { type = "v4", topology = "2x2" }', ["a TPU"]],
   ['environment.os = "Windows"', ["Windows"]],
   ['steps = []\nagent.network_mode = "public"\n[environment]\ngpus = 0\nmcp_servers = []', []],
@@ -138,6 +125,15 @@ describe("faults", () => {
     ['[environment]\nallowed_hosts = ["example.com"]', /task\.toml:2:1: .*needs network_mode = "allowlist"/],
     ['[environment]\nworkdir = "app"', /task\.toml:2:1: .*absolute/],
     ["[environment]\nenv = { PORT = 80 }", /task\.toml:2:9: environment\.env\.PORT: /],
+    ['[agent]\nnetwork_mode = "allowlist"\nallowed_hosts = ["a.com:443"]', /task\.toml:3:1: .*no scheme, port or path/],
+    ['artifacts = ["/app/../etc"]', /task\.toml:1:1: artifacts\[0\]\.source: must not contain/],
+    ['[[artifacts]]\nsource = "/a"\ndestination = "/etc/x"', /task\.toml:3:1: .*must be a relative path/],
+    ['[[artifacts]]\nsource = "/a"\ndestination = "./manifest.json"', /task\.toml:3:1: .*other than manifest/],
+    ['[[steps]]\nname = ".."', /task\.toml:2:1: steps\[0\]\.name: must be the name of a folder/],
+    ['[[steps]]\nname = "a"\n[[steps]]\nname = "A"', /task\.toml:4:1: .*earlier step's too/],
+    ['[[steps]]\nname = "a"', /has no steps\/a\/instruction\.md/],
+    ['[verifier]\nenvironment_mode = "shared"\nenvironment.cpus = 1', /task\.toml:2:1: .*cannot be "shared"/],
+    ['[[environment.mcp_servers]]\nname = "x"\ntransport = "stdio"', /task\.toml:1:15: .*command: is required/],
     ['[task]\nname = "../x"', /task\.toml:2:1: task\.name: /],
     ['\n[task]\ndescription = "x"', /task\.toml:2:2: task\.name: is required/],
   ])("%j", (toml, message) => {
