@@ -48,6 +48,8 @@ export interface Spend extends TokenColumns, Omit<Bill, "charges"> {
   cache_reported_tokens: number | null;
   /** Their model, if the scripted model served them. */
   scripted_model: string | null;
+  /** They are a judge's, and so in no cell. */
+  is_judge?: boolean | null;
 }
 
 const SUMS = `
@@ -62,6 +64,7 @@ export function readSpend(database: Database): Promise<Spend[]> {
   return database.rows(`
     WITH cells AS (SELECT run, trial, any_value({model: model, harness: harness, profile: profile}) AS cell FROM attempts GROUP BY ALL)
     SELECT run, cell, currency, tariff_window, if(scripted, model, NULL) AS scripted_model,
+      judged_trial IS NOT NULL AS is_judge,
       count(*) AS requests,
       count(*) FILTER (complete AND cost IS NULL
         AND greatest(input_tokens, cache_read_tokens, cache_write_tokens, output_tokens) > 0) AS unpriced_requests,

@@ -26,6 +26,7 @@ export interface CellResults extends CellName {
   scripted: boolean;
   /** It reached its model past the gateway, so a model of that name in the grid says nothing of it. */
   unmetered: boolean;
+  model_graded: boolean;
   translated: boolean | null;
   tasks: Map<string, TaskResult>;
   /** The rest is of its graded trials, and null where the record does not say. */
@@ -63,7 +64,8 @@ export async function readCells(database: Database): Promise<CellResults[]> {
       FROM marked WHERE is_graded GROUP BY ${CELL}
     )
     FROM (
-      SELECT ${CELL}, bool_or(scripted) AS scripted, bool_or(translated) AS translated, bool_or(unmetered) AS unmetered
+      SELECT ${CELL}, bool_or(scripted) AS scripted, bool_or(translated) AS translated, bool_or(unmetered) AS unmetered,
+        bool_or(model_graded) AS model_graded
       FROM attempts GROUP BY ALL
     )
     LEFT JOIN (SELECT ${CELL}, to_json(list(result))::VARCHAR AS tasks FROM tasks GROUP BY ALL) USING (${CELL})
@@ -80,6 +82,7 @@ export async function readCells(database: Database): Promise<CellResults[]> {
       return {
         ...{ ...name, source, sandboxes, unmetered, translated, tool_calls, started },
         scripted: !unmetered && Boolean(row?.scripted || manifest.models[name.model]?.scripted),
+        model_graded: Boolean(row?.model_graded),
         tasks: withPlanned(JSON.parse(row?.tasks ?? "[]"), name, manifest),
       };
     });

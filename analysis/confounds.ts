@@ -94,6 +94,8 @@ const CHECKS: Record<string, Check> = {
     const keys = isAlike ? differingSettings(profileOf(a), profileOf(b)) : [];
     return keys.length > 0 && `"${a.profile}" differs between the runs in its ${keys.join(", ")}`;
   },
+  judge: (pair) =>
+    pair.a.model_graded && pair.b.model_graded && differs(({ source }) => source.manifest.judge?.model as string)(pair),
   scripted: ({ a, b }) =>
     a.scripted !== b.scripted && a.model !== "none" && b.model !== "none" && "one model is scripted and one is real",
 };

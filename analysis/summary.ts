@@ -12,6 +12,8 @@ export interface TaskCounts extends Counts {
 export interface CellSummary extends Cell, Counts {
   run: string;
   scripted: boolean;
+  /** A judge model gave some of its grades. */
+  model_graded: boolean;
   /** The gateway translated between its harness's protocol and its model's. */
   translated: boolean;
   pass_rate: PassRate | null;
@@ -42,6 +44,9 @@ export interface Summary extends Counts {
   scripted_bill: Bill;
   /** The part of `bill` that is in no cell, because its trials have no recorded attempt yet. */
   unassigned_bill: Bill;
+  /** The judge's requests, which are in no cell. They are part of `bill`, or of `scripted_bill`. */
+  judge_bill: Bill;
+  judge_scripted: boolean;
 }
 
 interface AttemptTotals extends CellName {
@@ -80,7 +85,7 @@ export function summarize(dirs: Runs): Promise<Summary> {
       SELECT ${CELL}, if(${GRADED}, 'failed', 'error') AS status, coalesce(label, 'unlabelled') AS label, count(*) AS trials
       FROM trials WHERE status <> 'passed' GROUP BY ALL ORDER BY trials DESC, label`);
     const spend = await readSpend(database);
-    const scriptedSpend = spend.filter((it) => it.scripted_model);
+    const scriptedSpend = spend.filter((it) => it.scripted_model && !it.is_judge);
 
     const of = {
       attempts: byCell(attempts),
@@ -97,6 +102,7 @@ export function summarize(dirs: Runs): Promise<Summary> {
       return {
         ...nameOf(cell),
         scripted: cell.scripted || (wasScripted && !cell.unmetered),
+        model_graded: cell.model_graded,
         translated: cell.translated ?? false,
         ...totalCounts(counts),
         pass_rate: passRate(counts),
@@ -136,7 +142,9 @@ function summaryOf(runs: Run[], cells: CellSummary[], spend: Spend[]): Summary {
     ...totalCounts(cells),
     bill: totalBill(false),
     scripted_bill: totalBill(true),
-    unassigned_bill: billOf(spend.filter((it) => !it.cell && !isScripted(it))),
+    unassigned_bill: billOf(spend.filter((it) => !it.cell && !it.is_judge && !isScripted(it))),
+    judge_bill: billOf(spend.filter((it) => it.is_judge)),
+    judge_scripted: spend.some((it) => it.is_judge && it.scripted_model),
     cells,
   };
 }

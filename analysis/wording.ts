@@ -28,9 +28,12 @@ export function scriptedWarning({ cells }: { cells: { model: string; scripted: b
   return `${subject} come from a scripted model. They say nothing about a real one, and cost no money.`;
 }
 
-export function scriptedLines(cells: { model: string; scripted: boolean }[]): string[] {
+const MODEL_GRADED = "MODEL-GRADED: a judge model gave some of these grades, and a judge can be wrong.";
+
+export function scriptedLines(cells: { model: string; scripted: boolean; model_graded?: boolean }[]): string[] {
   const warning = scriptedWarning({ cells });
-  return warning ? [`SCRIPTED: ${warning}`] : [];
+  const isJudged = cells.some((cell) => cell.model_graded);
+  return [...(warning ? [`SCRIPTED: ${warning}`] : []), ...(isJudged ? [MODEL_GRADED] : [])];
 }
 
 /** What a reader must know before trusting the figures. */
@@ -55,6 +58,9 @@ export function caveats(summary: Summary): string[] {
     isUneven && "A pass rate weighs every task alike, so with trials missing it is not the share of trials passed.",
     incomplete > 0 && `${counted(incomplete, "request")} with no recorded usage: figures marked ≥ are lower bounds.`,
     unpriced > 0 && `${counted(unpriced, "request")} to a model with no price: cost unknown.`,
+    summary.judge_bill.requests > 0 &&
+      `The judge made ${counted(summary.judge_bill.requests, "request")} (${formatBill(summary.judge_bill)}): in the total, but in no cell.`,
+    summary.judge_scripted && "SCRIPTED: the judge was a scripted model. Its grades say nothing, and cost no money.",
     unassigned.requests > 0 &&
       `${counted(unassigned.requests, "request")} of unfinished trials (bill: ${formatBill(unassigned)}): in the total, but in no cell.`,
   ].filter((note) => note !== false);
@@ -71,7 +77,8 @@ export function unmeteredCaveat(attempts: number): string {
 
 export function totalsLine(summary: Summary): string {
   const graded = `${formatCount(summary.passed + summary.failed)} of ${counted(summary.planned, "trial")} graded`;
-  const unpaid = summary.scripted ? ` Scripted, so not paid: ${formatBill(summary.scripted_bill)}.` : "";
+  const unpaid =
+    summary.scripted || summary.judge_scripted ? ` Scripted, so not paid: ${formatBill(summary.scripted_bill)}.` : "";
   return `${graded}, ${formatCount(summary.passed)} passed. Total bill: ${formatBill(summary.bill)}.${unpaid}`;
 }
 

@@ -48,11 +48,15 @@ function repricingOf({ window, at, tariff, currency }: CostFlags): Repricing | u
 }
 
 /** Each part of a statement, under its name. */
-function partsOf({ cells, unassigned, ...total }: Statement, { runs }: CostReport): [string[], Breakdown | CellCost][] {
+function partsOf(
+  { cells, unassigned, judging, ...total }: Statement,
+  { runs }: CostReport,
+): [string[], Breakdown | CellCost][] {
   const parts = cells.map((cell): [string[], Breakdown] => [
     [...cellHeading(cell), ...(runs.length > 1 ? [`  in ${cell.run}`] : [])],
     cell,
   ]);
+  if (judging.bill.requests > 0) parts.push([["Judge"], judging]);
   if (unassigned.bill.requests > 0) parts.push([["Unfinished trials"], unassigned]);
   return parts.length > 1 ? [...parts, [["Total"], total]] : parts;
 }

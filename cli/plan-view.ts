@@ -71,17 +71,19 @@ export function planHeadline({
   ].join(", ");
 }
 
-export function planNotes({ leftOut, warnings }: Plan): string[] {
+export function planNotes({ leftOut, warnings, judge }: Plan): string[] {
   return [
+    ...(judge ? [`judge: ${judge.id}. Its requests are billed apart: in the budget, and not in the forecast.`] : []),
     ...leftOut.map(({ harness, profile, reason }) => `left out: ${harness} · ${profile}: ${reason}.`),
     ...warnings.map((warning) => `warning: ${warning}`),
   ];
 }
 
 /** A plan can be read without the keys, which only `run` needs. */
-function keyWarnings({ arms }: Plan): string[] {
+function keyWarnings({ arms, judge }: Plan): string[] {
   const harnesses = [...new Set(arms.map(({ harness }) => harness))];
-  const checks = [...modelsOf(arms).map((it) => () => requireKey(it)), ...harnesses.map((it) => () => secretsOf(it))];
+  const models = [...modelsOf(arms), ...(judge ? [judge] : [])];
+  const checks = [...models.map((it) => () => requireKey(it)), ...harnesses.map((it) => () => secretsOf(it))];
   return checks.flatMap((check) => {
     try {
       check();
@@ -96,6 +98,7 @@ function planAsJson(plan: Plan): object {
   const { name, repeats, trials, seed, concurrency, retries, budget = null, window, warnings } = plan;
   return {
     ...{ name, sandbox: plan.provider.name, repeats, trials, seed, concurrency, retries, budget, window, warnings },
+    judge: plan.judge?.id ?? null,
     cells: plan.arms.map(({ cell, link, harness }) => ({
       ...cell,
       protocol: link?.protocol ?? null,

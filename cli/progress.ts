@@ -53,6 +53,7 @@ export class Progress implements Reporter {
   attempt(record: AttemptRecord, willRetry: boolean): void {
     const { status, label, detail, task, model, harness, profile, wall_ms } = record;
     this.#counted.delete(record.trial);
+    this.#counted.delete(`judge:${record.trial}`);
     this.#isSpendPartial ||= lacksSomeCost(record);
     this.#isScripted ||= record.scripted;
     if (label === "interrupted") return;
@@ -64,7 +65,7 @@ export class Progress implements Reporter {
     }
     if (this.#live && status !== "error") return;
 
-    const result = `${willRetry ? "retrying" : status}${label ? ` (${label})` : ""}`;
+    const result = `${willRetry ? "retrying" : status}${label ? ` (${label})` : ""}${record.model_graded ? " [model-graded]" : ""}`;
     const cell = `${model}${record.scripted ? " [scripted]" : ""} · ${harness} · ${profile}`;
     const time = wall_ms === null ? [] : [formatDuration(wall_ms)];
     const line = [`[${this.#tally.done}/${this.#total}] ${result}`, task, cell, ...time, `spent ${this.#spendText()}`];

@@ -64,6 +64,8 @@ export function heading({ run, record }: Located): string {
     ...(record.suspicions ?? []).map(({ kind, step, quote }) => `Suspicious: ${kind} at step ${step}: ${quote}`),
     ...forkLines(record),
     record.scripted && "SCRIPTED: the replies come from a scripted model.",
+    record.model_graded &&
+      "MODEL-GRADED: a judge model gave the grade. Its exchange is in the attempt's judge/ folder.",
     record.imported && `Imported (${record.imported}): cost and tokens are the source's own report.`,
     record.unmetered && "Unmetered: cost, tokens and turns are unknown, and the model is the harness's word.",
   ]

@@ -6,6 +6,7 @@ import { table } from "./table.ts";
 export function summaryTable(summary: Summary): string {
   const rows = summary.cells.map((cell) => {
     const [name, ...rest] = nameLines(cell, summary);
+    if (cell.model_graded) rest.push("[model-graded]");
     const heading = [`${name}${cell.scripted ? " [scripted]" : ""}`, ...rest.map((line) => `  ${line}`)];
     return [heading, ...FIVE_COLUMNS.map(({ lines }) => lines(cell))];
   });

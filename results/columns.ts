@@ -55,6 +55,7 @@ export const COLUMNS = {
     scripted: "BOOLEAN",
     translated: "BOOLEAN",
     unmetered: "BOOLEAN",
+    model_graded: "BOOLEAN",
     rewards: "MAP(VARCHAR, DOUBLE)",
     detail: "VARCHAR",
     label_step: "BIGINT",
@@ -102,6 +103,7 @@ export const COLUMNS = {
     queued_ms: "DOUBLE",
     first_token_ms: "DOUBLE",
     replayed: "BOOLEAN",
+    judged_trial: "VARCHAR",
   } satisfies Columns<RequestRecord>,
   tool_calls: {
     ...ATTEMPT_KEY,

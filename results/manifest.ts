@@ -18,6 +18,8 @@ export interface Manifest {
   plans?: Planned[];
   /** By id. Each holds the settings and the whole tariff that the run used, and never a key. */
   models: Record<string, Record<string, unknown>>;
+  /** The model that grades the tasks that need one, kept as those are. */
+  judge?: (Record<string, unknown> & { id: string }) | undefined;
   /** `own` is what the file of a user's own harness said. It names host variables, and never holds their values. */
   harnesses: Record<string, { version: string | null; own?: object | undefined }>;
   profiles: Record<string, Record<string, unknown>>;

@@ -117,6 +117,8 @@ export interface AttemptRecord
   unmetered?: boolean;
   /** Set for a fork, which is in no score. */
   forked_from?: ForkPoint;
+  /** Its grade rests on a judge model's word. */
+  model_graded?: boolean;
   /** The format that it was imported from. Its cost and tokens are then the source's own report, and it has no requests. */
   imported?: string;
   /** What tells it from every other imported attempt. */
@@ -125,6 +127,8 @@ export interface AttemptRecord
 
 /** What the gateway knows of a request beyond its bill. An absent field is unknown. */
 export interface RequestDetails {
+  /** Set on a judge's request: the trial that it graded. Its own `trial` is then that of no attempt. */
+  judged_trial: string;
   /** The most that it can have cost, set whenever a priced request's `cost` is not the whole. A budget counts this. */
   cost_ceiling: string | null;
   /** `cost` is OpenRouter's own figure, not the tariff's. */

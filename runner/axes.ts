@@ -24,9 +24,14 @@ export interface Axes {
   tasks: FoundTask[];
 }
 
+/** Picks among a vendor's price lists. */
+export function currencyOf({ settings: { currency, budget, limits } }: Grid): string {
+  return currency ?? budget?.currency ?? limits?.cost?.currency ?? "USD";
+}
+
 export async function resolveAxes(grid: Grid, pins: SuitePin[]): Promise<Axes> {
-  const { models = [], harnesses = ["builtin"], tasks, budget, limits } = grid.settings;
-  const currency = grid.settings.currency ?? budget?.currency ?? limits?.cost?.currency ?? "USD";
+  const { models = [], harnesses = ["builtin"], tasks } = grid.settings;
+  const currency = currencyOf(grid);
   if (!tasks)
     throw new InputError(`${grid.source}: names no tasks. Add "tasks: [starter]" to a grid, or pass -p starter.`);
 

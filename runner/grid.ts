@@ -20,6 +20,7 @@ function listOf<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[],
 const gridSchema = closedObject({
   name: parsedBy((text) => text.trim()).optional(),
   models: listOf(modelSpecSchema).optional(),
+  judge: modelSpecSchema.optional(),
   harnesses: listOf(word).optional(),
   profiles: listOf(word).optional(),
   ...VARIANT_KEYS,

@@ -19,6 +19,8 @@ export interface History {
   spend: Map<string, { billed: Big; charged: Big }>;
   /** Some attempt's cost is unknown, in whole or in part, so `spend` is a lower bound. */
   isSpendPartial: boolean;
+  /** A judge model gave some of the grades. */
+  isJudged?: boolean;
   /** Records for the attempts of a runner that was killed. Their requests were paid for, so they are kept. */
   abandoned: AttemptRecord[];
 }
@@ -33,6 +35,7 @@ export function readHistory(dir: string, manifest: Manifest | undefined): Histor
     history.isSpendPartial ||= lacksSomeCost(record);
     history.latest.set(trial, { attempt, status });
     if (status === "error") continue;
+    if (record.model_graded) history.isJudged = true;
     used.models.add(model);
     used.harnesses.add(harness);
     used.profiles.add(profile);
@@ -41,8 +44,10 @@ export function readHistory(dir: string, manifest: Manifest | undefined): Histor
 
   const unrecorded = new Map<string, RequestRecord[]>();
   for (const request of readRequests(dir)) {
-    const { trial, attempt, currency, cost } = request;
-    if (Number(cost) > 0) used.models.add(request.model);
+    const { attempt, currency, cost, judged_trial } = request;
+    // An attempt that died while it was judged keeps its number too, or the next one's rows would replace the judge's.
+    const trial = judged_trial ?? request.trial;
+    if (Number(cost) > 0 && !judged_trial) used.models.add(request.model);
     if (currency) {
       const { billed = new Big(0), charged = new Big(0) } = history.spend.get(currency) ?? {};
       history.spend.set(currency, { billed: billed.plus(cost ?? 0), charged: charged.plus(chargeOf(request)) });
@@ -66,9 +71,11 @@ export function lacksSomeCost({ cost, incomplete_requests }: AttemptRecord): boo
 function* abandonedAttempts(manifest: Manifest, unrecorded: Map<string, RequestRecord[]>): Generator<AttemptRecord> {
   const { retry: _, ...outcome } = INTERRUPTED;
   for (const place of placesIn(manifest)) {
-    const requests = unrecorded.get(trialId(place, place.task, place.repeat_index));
-    if (!requests?.[0]) continue;
-    const { trial, attempt, started_at } = requests[0];
+    const trial = trialId(place, place.task, place.repeat_index);
+    const all = unrecorded.get(trial);
+    if (!all?.[0]) continue;
+    const { attempt, started_at } = all[0];
+    const requests = all.filter(({ judged_trial }) => !judged_trial);
     yield {
       ...{ trial, attempt, ...place, ...outcome, ...totalOf(requests, null) },
       ...{ turns: null, tool_calls: null, wall_ms: null, agent_ms: null, verifier_ms: null },

@@ -32,6 +32,7 @@ export function manifestOf(plan: Plan): Manifest {
     ...(plan.fork && { fork: plan.fork.point }),
     cells: arms.map(({ cell }) => cell),
     models: Object.fromEntries(modelsOf(arms).map((model) => [model.id, { ...model }])),
+    judge: plan.judge && { ...plan.judge },
     harnesses: Object.fromEntries(arms.map(({ harness: { id, version, own } }) => [id, { version, own }])),
     tasks: Object.fromEntries(
       tasks.map(({ name, hash, dir, metadata, suite }) => [name, { hash, dir, metadata, suite }]),
@@ -43,7 +44,12 @@ export function manifestOf(plan: Plan): Manifest {
 }
 
 /** The plan added to what the folder holds. A name with results never comes to stand for something else. */
-export function nextManifest(plan: Plan, dir: string, earlier: Manifest | undefined, { used }: History): Manifest {
+export function nextManifest(
+  plan: Plan,
+  dir: string,
+  earlier: Manifest | undefined,
+  { used, isJudged }: History,
+): Manifest {
   const planned = manifestOf(plan);
   if (!earlier) return planned;
   if (earlier.fork || plan.fork)
@@ -60,6 +66,11 @@ export function nextManifest(plan: Plan, dir: string, earlier: Manifest | undefi
   if (used.tasks.size > 0 && earlier.sandbox !== planned.sandbox) {
     changes.push(`  sandbox: it was ${earlier.sandbox} (-e ${earlier.sandbox}), and is now ${planned.sandbox}`);
   }
+  if (isJudged && earlier.judge && planned.judge) {
+    const changed = differingKeys(earlier.judge, planned.judge).filter((key) => !FREE_TO_CHANGE.models.includes(key));
+    if (changed.length > 0)
+      changes.push(`  judge: it was "${earlier.judge.id}", and differs in its ${changed.join(", ")}`);
+  }
   if (changes.length > 0) {
     const advice = "Undo the change, or start a new run with another -o.";
     throw new InputError([`${dir} holds results that this grid's would be mixed with:`, ...changes, advice].join("\n"));
@@ -73,6 +84,7 @@ export function nextManifest(plan: Plan, dir: string, earlier: Manifest | undefi
     repeats: Math.max(earlier.repeats, planned.repeats),
     cells: [...new Map(cells).values()],
     models: { ...earlier.models, ...planned.models },
+    judge: planned.judge ?? earlier.judge,
     harnesses: { ...earlier.harnesses, ...planned.harnesses },
     profiles: { ...earlier.profiles, ...planned.profiles },
     tasks: { ...earlier.tasks, ...planned.tasks },

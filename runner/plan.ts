@@ -11,6 +11,7 @@ import type { Task } from "../tasks/types.ts";
 import { resolveAxes } from "./axes.ts";
 import { type Arm, crossAxes, type LeftOut, modelsOf } from "./cells.ts";
 import type { Grid } from "./grid.ts";
+import { planJudge } from "./judge-plan.ts";
 import { refuseRevealingFolders, refuseUnmeteredCaps } from "./own-harnesses.ts";
 import { pinsOf } from "./pins.ts";
 import type { Attempt } from "./trial.ts";
@@ -26,6 +27,8 @@ export interface Plan {
   arms: Arm[];
   leftOut: LeftOut[];
   tasks: FoundTask[];
+  /** Set when some task is graded by a model. */
+  judge?: Model | undefined;
   repeats: number;
   /** A pilot lowers this, and so runs only the first trials of the order. */
   trials: number;
@@ -79,6 +82,7 @@ export async function planGrid(grid: Grid, { runDir, auto = ["docker", "local"] 
     for (const cap of [budget, profile.limits.cost]) if (link && cap) requirePrice(link.model, cap.currency);
   }
 
+  const judge = await planJudge(grid, tasks, modelsOf(arms));
   if (window === "off-peak") requireWindow(arms, tasks);
 
   const secret = [...axes.allTasks.map(({ dir }) => dir), ...(runDir ? [runDir] : [])];
@@ -86,7 +90,7 @@ export async function planGrid(grid: Grid, { runDir, auto = ["docker", "local"] 
   const provider = await openSandboxProvider(sandbox === "auto" ? auto : [sandbox], [packagePath(), ...secret]);
   refuseUnfitTasks(tasks, arms, provider);
 
-  const settings = { repeats, seed, concurrency, retries, budget, window };
+  const settings = { judge, repeats, seed, concurrency, retries, budget, window };
   return { name, source, arms, leftOut, tasks, trials, provider, warnings: warningsOf(arms), ...settings };
 }
 

@@ -47,6 +47,7 @@ export async function runPlan(
   stopRule?: StopRule,
 ): Promise<RunResult> {
   for (const model of modelsOf(plan.arms)) requireKey(model);
+  if (plan.judge) requireKey(plan.judge);
   for (const { harness } of plan.arms) secretsOf(harness);
   const writer = await RunWriter.open(dir);
   try {
@@ -151,6 +152,7 @@ class Run {
         number,
         dir: this.#writer.attemptDir(trial.id, number),
         provider: this.#plan.provider,
+        judge: this.#plan.judge,
         install: (platform) => this.#install(trial, platform),
         gateway: () => this.#startGateway(),
         interrupt: this.#interrupt,

@@ -13,6 +13,8 @@ const RETRY_DELAYS_MS = [500, 1_000, 2_000, 4_000, 8_000];
 
 type Try = { reply: Reply } | { fault: string; isOverflow?: boolean; retry: boolean; providerSaidWhen?: boolean };
 
+type Route = Pick<ModelAccess, "endpoint" | "origin" | "token">;
+
 export class NoReply extends Error {
   readonly isOverflow: boolean;
 
@@ -24,7 +26,7 @@ export class NoReply extends Error {
 
 /** One turn of the model, through the gateway like any other harness's, with passing faults retried. `side` names a conversation other than the main one. */
 export async function ask(
-  model: ModelAccess,
+  model: Route,
   conversation: Conversation,
   signal: AbortSignal,
   side: string | undefined,
@@ -39,7 +41,7 @@ export async function ask(
 }
 
 async function askOnce(
-  model: ModelAccess,
+  model: Route,
   conversation: Conversation,
   signal: AbortSignal,
   side: string | undefined,

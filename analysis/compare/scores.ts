@@ -9,6 +9,7 @@ const CURVE_LENGTH = 10;
 
 export interface CellScore extends CellName {
   scripted: boolean;
+  model_graded: boolean;
   imported: boolean;
   unmetered: boolean;
   pass_rate: PassRate | null;
@@ -27,8 +28,8 @@ export interface Arm extends CellScore {
 
 export function scoreOf(cell: CellResults): CellScore {
   const tasks = [...cell.tasks.values()];
-  const { scripted, unmetered } = cell;
-  const marks = { scripted, unmetered, imported: Boolean(cell.source.manifest.imported) };
+  const { scripted, unmetered, model_graded } = cell;
+  const marks = { scripted, model_graded, unmetered, imported: Boolean(cell.source.manifest.imported) };
   return { ...nameOf(cell), ...marks, pass_rate: passRate(tasks), coverage: coverageOf(tasks) };
 }
 

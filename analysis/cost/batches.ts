@@ -11,8 +11,8 @@ import type { Run } from "../../results/runs.ts";
 import { checked } from "../../support/schema.ts";
 import type { ImportedCounts } from "../bill.ts";
 
-/** `unfinished` attempts were stopped by the budget or an interrupt, or are still running. */
-export type Fate = "graded" | "faulted" | "unfinished";
+/** `judge` is for the requests that graded an attempt. `unfinished` attempts were stopped by the budget or an interrupt, or are still running. */
+export type Fate = "graded" | "faulted" | "unfinished" | "judge";
 
 /** Requests that every tariff in play prices at the same rates, whether it goes by their dispatch or completion. */
 export interface Batch {
@@ -61,6 +61,7 @@ export const FATE = `CASE WHEN status IN ('passed', 'failed') THEN 'graded'
 const METERED = `
   SELECT run, trial, attempt, model, cost, cost_ceiling, currency, tariff_window, scripted AS is_marked,
     complete IS TRUE AS complete, cost_reported IS TRUE AS cost_reported, straddles IS TRUE AS straddles,
+    judged_trial IS NOT NULL AS is_judge,
     epoch_ms(started_at) AS dispatched, epoch_ms(coalesce(ended_at, started_at)) AS completed,
     input_tokens AS input, cache_read_tokens AS cache_read, output_tokens AS output,
     coalesce(cache_write_1h_tokens, 0) AS cache_write_1h, coalesce(cache_write_12h_tokens, 0) AS cache_write_12h,
@@ -76,8 +77,9 @@ export type StoredTariffs = Map<string, Map<string, Tariff>>;
 
 export function storedTariffs(runs: Run[]): StoredTariffs {
   const tariffsOf = ({ dir, manifest }: Run): [string, Tariff][] =>
-    Object.entries(manifest.models).flatMap(([id, { tariff }]) =>
-      tariff ? [[id, checked(tariffSchema, tariff, () => `${join(dir, "run.json")}: the tariff of "${id}"`)]] : [],
+    Object.entries({ ...(manifest.judge && { [manifest.judge.id]: manifest.judge }), ...manifest.models }).flatMap(
+      ([id, { tariff }]) =>
+        tariff ? [[id, checked(tariffSchema, tariff, () => `${join(dir, "run.json")}: the tariff of "${id}"`)]] : [],
     );
   return new Map(runs.map((run) => [run.run, new Map(tariffsOf(run))]));
 }
@@ -116,7 +118,8 @@ export async function readBatches<Grain extends keyof Grains>(
   return database.rows(`
     WITH sent AS MATERIALIZED (
       SELECT run, trial, attempt, ${BILLED_AS}, ${rates.map((sql, index) => `${sql} AS rates_${index}`)},
-        ${slotOf("dispatched")} AS slot, count(*) AS weight, bool_or(is_marked) AS is_marked, ${sums(TOKEN_KINDS)}, ${totals}
+        ${slotOf("dispatched")} AS slot, count(*) AS weight, bool_or(is_marked) AS is_marked, bool_or(is_judge) AS is_judge,
+        ${sums(TOKEN_KINDS)}, ${totals}
       FROM (${METERED}) GROUP BY run, trial, attempt, slot, ${alike}
     ), tried AS (
       SELECT run, trial, attempt, model, scripted, requests, ${FATE} AS fate,
@@ -131,7 +134,8 @@ export async function readBatches<Grain extends keyof Grains>(
       FROM tried LEFT JOIN (SELECT run, trial, attempt, sum(weight) AS logged FROM sent GROUP BY ALL) USING (run, trial, attempt)
       WHERE weight > 0
     ), placed AS (
-      SELECT every.*, cell, graded_repeats, coalesce(fate, 'unfinished') AS fate, (scripted OR is_marked) IS TRUE AS scripted
+      SELECT every.*, cell, graded_repeats, if(is_judge, 'judge', coalesce(fate, 'unfinished')) AS fate,
+        (scripted OR is_marked) IS TRUE AS scripted
       FROM (FROM sent UNION ALL BY NAME FROM lost) AS every
       LEFT JOIN (SELECT run, trial, any_value(cell) AS cell FROM tried GROUP BY ALL) USING (run, trial)
       LEFT JOIN (SELECT run, trial, attempt, fate, scripted, graded_repeats FROM tried) USING (run, trial, attempt)

@@ -33,12 +33,14 @@ export interface CellCost extends CellOutcomes, Breakdown {
   cost_per_success: CostPerSuccess | null;
 }
 
-/** The runs' requests on one set of terms. The cells and `unassigned` add up to the bill. */
+/** The runs' requests on one set of terms. The cells, `unassigned` and `judging` add up to the bill. */
 export interface Statement extends Breakdown {
   /** A cell of each run stands apart: runs are never pooled. */
   cells: CellCost[];
   /** The requests of trials that have no recorded attempt yet. */
   unassigned: Breakdown;
+  /** The judge's requests. */
+  judging: Breakdown;
   /** These two add up to the bill. A scripted model costs no money. */
   real: Bill;
   scripted: Bill;
@@ -98,7 +100,7 @@ export function reportCost(dirs: Runs, asked?: Repricing): Promise<CostReport> {
         tariff: target?.title ?? null,
       },
       ...statementOf(
-        batches.map((it) => reprice(it, ownTariff(it), terms)),
+        batches.map((it) => reprice(it, ownTariff(it), it.fate === "judge" ? { ...terms, tariff: undefined } : terms)),
         cells,
       ),
     });
@@ -133,7 +135,7 @@ function cellsOf(runs: Run[], rows: TaskRow[], batches: Batch[]): { cell: CellOu
   const planned = runs.flatMap(({ run, manifest }) => manifest.cells.map((cell) => ({ run, ...cell })));
   // A killed run has requests before it has attempts.
   const scriptedOf = lookupBy(
-    batches.filter((it) => it.scripted),
+    batches.filter((it) => it.scripted && it.fate !== "judge"),
     (it) => [it.run, it.model],
   );
   const tasksOf = lookupBy(rows, (it) => keyOf(it.run, it));
@@ -163,7 +165,8 @@ function statementOf(batches: Priced<CostBatch>[], cells: ReturnType<typeof cell
     reported: part((it) => it.cost_reported),
     unexplained: part((it) => it.cost !== null && !it.rates && !it.cost_reported && !it.imported && !isFree(it)),
     straddling: part((it) => it.straddles),
-    unassigned: breakdownOf(batchesOf([])),
+    unassigned: breakdownOf(batchesOf([]).filter((it) => it.fate !== "judge")),
+    judging: breakdownOf(batches.filter((it) => it.fate === "judge")),
     cells: cells.map(({ cell, tasks }) => {
       const own = batchesOf(keyOf(cell.run, cell));
       return { ...cell, cost_per_success: costPerSuccess(own, tasks), ...breakdownOf(own) };

@@ -22,7 +22,7 @@ export interface Line {
   cost: string;
 }
 
-/** `lines` add up to the bill, and so do the three fates. */
+/** `lines` add up to the bill, and so do the fates. */
 export interface Breakdown extends Record<Fate, Bill> {
   bill: Bill;
   lines: Line[];
@@ -64,6 +64,7 @@ export function breakdownOf(batches: Priced[]): Breakdown {
     bill: billFor(batches),
     lines: lines.sort(inLineOrder),
     graded: ofFate("graded"),
+    judge: ofFate("judge"),
     faulted: ofFate("faulted"),
     unfinished: ofFate("unfinished"),
   };

@@ -60,6 +60,8 @@ export function costNotes({ billed, repriced, warnings }: CostReport): string[] 
       `Spent on ${counted(faults, "faulted attempt")}: ${formatBill(faulted)}. It is in the bill, and not in the cost per success.`,
     unfinished.requests > 0 &&
       `${requests(unfinished)} of attempts that were stopped or are still running: in the bill, and not in the cost per success.`,
+    billed.judge.requests > 0 &&
+      `MODEL-GRADED: the judge made ${requests(billed.judge)}: in the bill at its own tariff, and not in the cost per success.`,
     bill.incomplete_requests > 0 &&
       `${counted(bill.incomplete_requests, "request")} with no final usage: figures marked ≥ are lower bounds.`,
     bill.unpriced_requests > 0 && `${counted(bill.unpriced_requests, "request")} with no price: cost unknown.`,

@@ -22,6 +22,7 @@ export interface FailureCounts {
 export interface CellFailures extends Cell, FailureCounts {
   run: string;
   scripted: boolean;
+  model_graded: boolean;
   /** The commonest first. */
   labels: { status: "failed" | "error"; label: string; trials: number }[];
 }
@@ -68,7 +69,8 @@ export function readFailures(dirs: Runs): Promise<Failures> {
       labels AS (
         SELECT ${CELL}, list({status: status, label: label, trials: trials} ORDER BY trials DESC, label) AS labels
         FROM tally GROUP BY ALL),
-      cells AS (SELECT ${CELL}, coalesce(bool_or(scripted), false) AS scripted, ${counts.join(", ")} FROM trials GROUP BY ALL)
+      cells AS (SELECT ${CELL}, coalesce(bool_or(scripted), false) AS scripted,
+        coalesce(bool_or(model_graded), false) AS model_graded, ${counts.join(", ")} FROM trials GROUP BY ALL)
       SELECT cells.*, coalesce(labels.labels, []) AS labels FROM cells LEFT JOIN labels USING (${CELL}) ORDER BY ${CELL}`);
     const failures = await database.rows<Failure>(`
       SELECT ${PLACE}, status, label, detail, label_step AS step, silent

@@ -46,6 +46,7 @@ export function failuresInWords(found: Failures, listed?: Failure[]): Answer {
     notes: [
       with_transcript < trials &&
         `${counted(trials - with_transcript, "trial")} without a transcript: no rule could read them, so a failure with no other cause is wrong-answer.`,
+      cells.some((cell) => cell.model_graded) && "MODEL-GRADED: a judge model gave some of these grades.",
       cells.some(({ scripted }) => scripted) && "SCRIPTED: the cells so marked say nothing about a real model.",
     ].filter((note) => note !== false),
   };

@@ -8,6 +8,7 @@ const FLAGS: [key: GridKey, kind: Kind, flags: string, description: string][] = 
   ["tasks", "list", "-p, --path <tasks>", "a suite's name, a git URL, a task folder or a folder of tasks"],
   ["harnesses", "list", "-a, --agent <harness>", "a harness, as name, name@version or a file (default: builtin)"],
   ["models", "list", "-m, --model <vendor/model>", "a model from the catalogue"],
+  ["judge", "text", "--judge <vendor/model>", "the model that grades the tasks that need a judge"],
   ["profiles", "list", "--profile <profile>", "a profile's name or file (default: each harness's own)"],
   ["repeats", "number", "-k, --n-attempts <count>", "repeats of each task in each cell (default: 1)"],
   ["concurrency", "number", "-n, --n-concurrent <count>", "trials at once (default: 4)"],

@@ -33,7 +33,7 @@ Examples:
     });
 }
 
-function addPair(text: string, pairs: Pairs = {}): Pairs {
+export function addPair(text: string, pairs: Pairs = {}): Pairs {
   const [, name, value] = /^\s*([^=]+?)\s*=\s*(.*\S)\s*$/s.exec(text) ?? [];
   if (!name || !value) throw new InvalidArgumentError("Write it as NAME=VALUE.");
   return { ...pairs, [name.toLowerCase()]: value };

@@ -1,6 +1,6 @@
 // A row per trial, as CSV, JSONL or a JSON array.
 import { hash } from "node:crypto";
-import { CsvError, parse } from "csv-parse/sync";
+import { parseCsv, plainHeading as plain, type CsvRow as Row } from "../../support/csv.ts";
 import { InputError } from "../../support/errors.ts";
 import { suggest } from "../../support/suggest.ts";
 import { PASSING_REWARD } from "../reward.ts";
@@ -9,58 +9,11 @@ import { type Cells, COLUMN_NAMES, type ColumnName, readCells } from "./cells.ts
 import { type Found, type Hints, labelledOutcome } from "./found.ts";
 import type { Loose } from "./loose.ts";
 
-interface Row {
-  place: string;
-  cells: string[];
-}
-
-const DELIMITERS = [",", ";", "\t", "|"];
-/** How many lines a title and notes may take above the headings. */
-const MAX_PREAMBLE_LINES = 50;
-
 export function readCsv(text: string, file: string, hints: Hints): Found[] {
-  const lines = text.split(/\r\n?|\n/, MAX_PREAMBLE_LINES);
-  const candidates = lines.flatMap((line, index) =>
-    DELIMITERS.map((delimiter) => {
-      const headings = line.split(delimiter).map(plain);
-      const known = COLUMN_NAMES.filter((name) => headings.includes(plain(hints.columns[name] ?? name)));
-      return { index, delimiter, score: line.trim() ? known.length + headings.length / 1000 : -1 };
-    }),
-  );
-  const { index, delimiter } = candidates.reduce((best, it) =>
-    Math.floor(it.score) > Math.floor(best.score) || (it.index === best.index && it.score > best.score) ? it : best,
-  );
-  const body = text.replace(new RegExp(`^(?:[^\\r\\n]*(?:\\r\\n?|\\n)){${index}}`), "");
-
-  const rows: Row[] = [];
-  try {
-    parse(body, {
-      delimiter,
-      record_delimiter: ["\r\n", "\n", "\r"],
-      relax_column_count: true,
-      relax_quotes: true,
-      trim: true,
-      on_record: (cells: string[], { lines: line }) => {
-        if (cells.some(Boolean)) rows.push({ place: `${file}:${line + index}`, cells: cells.map(unescapeFormula) });
-        return null;
-      },
-    });
-  } catch (error) {
-    if (!(error instanceof CsvError)) throw error;
-    throw new InputError(
-      `${file}:${Number(error.lines) + index}: this is not CSV: ${error.message.split(" at line")[0]}.`,
-    );
-  }
-  const headings = rows.shift()?.cells ?? [];
-  const long = rows.find(({ cells }) => cells.slice(headings.length).some(Boolean));
-  if (long) {
-    throw new InputError(
-      `${long.place}: this row has ${long.cells.length} cells under ${headings.length} headings. Put quotes around a cell that holds "${delimiter}".`,
-    );
-  }
-  // Files that were joined end to end repeat their headings.
-  const trials = rows.filter(({ cells }) => cells.some((cell, column) => cell !== (headings[column] ?? "")));
-  return readRows(headings, trials, file, hints);
+  const expected = COLUMN_NAMES.map((name) => hints.columns[name] ?? name);
+  const { headings, rows } = parseCsv(text, file, expected);
+  const trials = rows.map(({ place, cells }) => ({ place, cells: cells.map(unescapeFormula) }));
+  return readRows(headings.map(unescapeFormula), trials, file, hints);
 }
 
 export function readObjects(objects: { place: string; value: Loose }[], file: string, hints: Hints): Found[] {
@@ -70,14 +23,6 @@ export function readObjects(objects: { place: string; value: Loose }[], file: st
   const textOf = (cell: unknown): string => (typeof cell === "object" ? JSON.stringify(cell) : String(cell).trim());
   const rows = objects.map(({ place, value }) => ({ place, cells: keys.map((key) => textOf(value[key] ?? "")) }));
   return readRows(keys, rows, file, hints);
-}
-
-/** `Input Tokens`, `inputTokens` and `input_tokens` are one heading. */
-function plain(heading: string): string {
-  return heading
-    .normalize("NFKC")
-    .toLowerCase()
-    .replace(/[^\p{L}\p{N}]/gu, "");
 }
 
 function readRows(headings: string[], rows: Row[], file: string, hints: Hints): Found[] {
