@@ -14,7 +14,14 @@ export function defineTool<Schema extends z.ZodObject>(
   run: (input: z.output<Schema>, call: ToolCall) => ReturnType<Tool["run"]>,
   traits: Pick<Tool, "returns" | "concurrent"> = {},
 ): Tool {
-  const { $schema: _, ...parameters } = z.toJSONSchema(schema, { io: "input" });
+  const { $schema: _, ...parameters } = z.toJSONSchema(schema, {
+    io: "input",
+    // The bounds of a safe integer tell the model nothing, and are paid for in every request.
+    override: ({ jsonSchema }) => {
+      if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+    },
+  });
   return { name, description, parameters, ...traits, run: (input, call) => run(checkInput(schema, input), call) };
 }
 

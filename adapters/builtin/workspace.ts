@@ -6,7 +6,7 @@ import { shellText, ToolError } from "./tool.ts";
 export const MAX_FILE_BYTES = 16 * 2 ** 20;
 const TIMEOUT_MS = 30_000;
 
-export const pathText = shellText.min(1).max(4_096);
+export const pathText = shellText.refine((path) => path !== "" && path.length <= 4_096, "is not a valid path");
 
 /** Sets `$path`, and fails unless it is a regular file: a pipe or a device would never end. */
 export function regularFile(path: string): string {

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { PROTOCOL_NAMES } from "../../gateway/protocols/types.ts";
 import { bash, project, scriptedModel, task, toolResults, turns } from "../support/grids.ts";
@@ -117,4 +118,19 @@ test.each([
   const grid = project({ models: [model.spec] });
   await grid.run();
   expect(await grid.sql("SELECT status, label FROM attempts")).toEqual([{ status: "failed", label }]);
+});
+
+test("when the sandbox dies, the model is asked nothing more", async () => {
+  const model = await scriptedModel(async (_, turn) => {
+    if (turn === 1) {
+      const children = readFileSync(`/proc/${running.pid}/task/${running.pid}/children`, "utf8");
+      for (const pid of children.trim().split(" ")) process.kill(Number(pid), "SIGKILL");
+    }
+    return bash("echo again");
+  });
+  const grid = project({ models: [model.spec], retries: 0 });
+  const running = grid.run();
+  await running;
+  expect(model.requests).toHaveLength(2);
+  expect(await grid.sql("SELECT status, label FROM attempts")).toEqual([{ status: "error", label: "sandbox" }]);
 });
