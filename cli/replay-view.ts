@@ -10,6 +10,8 @@ export interface ReplayFlags {
   path?: string[];
   env?: string;
   trust?: boolean;
+  allow?: string[];
+  passEnv?: string[];
   nConcurrent: string;
   json?: boolean;
 }
@@ -34,6 +36,8 @@ export async function printReplay(first: string, others: string[], flags: Replay
     tasks: flags.path ?? [],
     sandbox: flags.env,
     trust: flags.trust,
+    allow: flags.allow,
+    passEnv: flags.passEnv,
     concurrency: Number(flags.nConcurrent),
     interrupt: interrupt.signal,
     note: printNote,

@@ -45,7 +45,9 @@ export interface Call {
 }
 
 export class Conversations {
-  readonly #threads: Thread[] = [];
+  #threads: Thread[] = [];
+  /** Of a task's earlier steps. */
+  #earlier = { threads: 0, main: new Set<Thread>() };
   readonly #unanswered = new Set<Call>();
   readonly #onCall: (call: Call, result: ToolResultPart | undefined) => void;
   #requests = 0;
@@ -95,6 +97,16 @@ export class Conversations {
    * and never returns to the old history, as after compaction, the new conversation is main as well.
    */
   main(): Set<Thread> {
+    return new Set([...this.#earlier.main, ...this.#mainOfStep()]);
+  }
+
+  /** The agent starts afresh on a task's next step, however its last conversation ended. */
+  restart(): void {
+    this.#earlier = { threads: this.#earlier.threads + this.#threads.length, main: this.main() };
+    this.#threads = [];
+  }
+
+  #mainOfStep(): Set<Thread> {
     const own = this.#threads.filter(({ subagent }) => subagent === undefined);
     let current =
       own.find(({ hasTools }) => hasTools) ?? own.toSorted((a, b) => b.requests - a.requests || b.size - a.size)[0];
@@ -118,7 +130,7 @@ export class Conversations {
   }
 
   #begin(hasTools: boolean, subagent: string | undefined): Thread {
-    const [number, first] = [this.#threads.length + 1, this.#requests + 1];
+    const [number, first] = [this.#earlier.threads + this.#threads.length + 1, this.#requests + 1];
     const blank = { agent: "", opening: "", requests: 0, latest: first, size: 0 };
     const thread = { ...blank, number, first, hasTools, subagent, awaiting: new Set<Call>(), history: new Map() };
     this.#threads.push(thread);

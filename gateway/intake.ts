@@ -33,11 +33,11 @@ export interface Incoming {
 
 /** Reads the requests of one session, within its limits of size. */
 export class Intake {
-  readonly #redactor: Redactor;
+  readonly #redactors: Redactor[];
   #openBytes = 0;
 
-  constructor(redactor: Redactor) {
-    this.#redactor = redactor;
+  constructor(...redactors: Redactor[]) {
+    this.#redactors = redactors;
   }
 
   async read(request: IncomingMessage, response: ServerResponse): Promise<Incoming> {
@@ -49,7 +49,8 @@ export class Intake {
       throw new Refusal(415, "a compressed request cannot be recorded. Turn off the harness's request compression.");
     }
     // A harness never has the key, unless its task was given the same variable.
-    const bytes = this.#redactor.bytes(await this.#readBody(request, response));
+    const body = await this.#readBody(request, response);
+    const bytes = this.#redactors.reduce((clean, redactor) => redactor.bytes(clean), body);
     const { protocol, route } = routed;
     let parsed: Parsed | undefined;
     return {

@@ -64,7 +64,8 @@ export class MeteredSession implements Session {
   readonly #conversations = new Conversations((call, result) => this.#recorder.toolCall(call, result));
   readonly #prompts = new PromptBounds();
   readonly #stopper = new AbortController();
-  readonly #openedAt = performance.now();
+  /** Where the task's present step began: in `#steps`, and on the agent's clock. */
+  #since = { index: 0, atMs: performance.now() };
   readonly #steps: Step[] = [];
   readonly #serving = new Map<AbortController, Promise<void>>();
   readonly #used = { cost: new Big(0), tokens: 0, counts: 0 };
@@ -77,7 +78,7 @@ export class MeteredSession implements Session {
     this.#options = options;
     this.#shared = shared;
     this.#context = { upstream: shared.upstream, usageGraceMs: shared.usageGraceMs, redactors: redactorsFor(key) };
-    this.#intake = new Intake(this.#context.redactors.content);
+    this.#intake = new Intake(...[key, ...(options.secrets ?? [])].map((secret) => redactorsFor(secret).content));
     this.#outfitter = new Outfitter(options.model, options.pins ?? {}, key);
     this.#terms = new Terms(options);
     this.#admission = new Admission(options.model, shared.lane, shared.budget);
@@ -102,16 +103,33 @@ export class MeteredSession implements Session {
     return this.#summary;
   }
 
-  async #close(): Promise<SessionSummary> {
-    const agentMs = performance.now() - this.#openedAt - this.queuedMs;
-    for (const gone of this.#serving.keys()) gone.abort();
-    this.#pass.revoke();
-    await Promise.allSettled(this.#serving.values());
+  async endStep(): Promise<SessionSummary> {
+    const summary = this.#summarize(await this.#hangUp());
+    this.#conversations.restart();
+    this.#since = { index: this.#steps.length, atMs: performance.now() - this.queuedMs };
+    return summary;
+  }
 
-    const main = this.#conversations.main();
-    this.#conversations.close();
-    this.#recorder.close(main);
+  async #close(): Promise<SessionSummary> {
+    const hangingUp = this.#hangUp();
+    this.#pass.revoke();
+    const agentMs = await hangingUp;
+    this.#recorder.close(this.#conversations.main());
     this.#shared.onClose();
+    return this.#summarize(agentMs);
+  }
+
+  /** Ends the requests in flight. Resolves to the time that the agent had. */
+  async #hangUp(): Promise<number> {
+    const agentMs = performance.now() - this.queuedMs - this.#since.atMs;
+    for (const gone of this.#serving.keys()) gone.abort();
+    await Promise.allSettled(this.#serving.values());
+    this.#conversations.close();
+    return agentMs;
+  }
+
+  #summarize(agentMs: number): SessionSummary {
+    const main = this.#conversations.main();
     const { rows, toolCalls, failure } = this.#recorder;
     if (failure) throw failure.error;
     const turns = this.#steps.filter(
@@ -125,7 +143,7 @@ export class MeteredSession implements Session {
       translated,
       ending: breach
         ? { label: "setup", detail: breach }
-        : this.#ending(endingOf(this.#steps, main, agentMs, translated)),
+        : this.#ending(endingOf(this.#steps.slice(this.#since.index), main, agentMs, translated)),
     };
   }
 

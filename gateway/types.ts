@@ -38,6 +38,8 @@ export interface SessionOptions extends AttemptKey {
   tools?: readonly string[] | undefined;
   /** The task has no network, so the provider may run no tools for it. */
   isOffline?: boolean | undefined;
+  /** The values of host variables that the task was passed. They are taken out of requests, as the key is. */
+  secrets?: string[] | undefined;
   limits?: Limits | undefined;
   /** Answers a fork's first requests in the model's place. */
   prelude?: Prelude | undefined;
@@ -85,6 +87,8 @@ export interface Session {
    * of its requests at the provider. It includes a wait that is still going on. This is not the agent's time.
    */
   readonly queuedMs: number;
+  /** Call it when the agent has ended one step of a task, and another follows. `ending` is that step's alone. */
+  endStep?(): Promise<SessionSummary>;
   /**
    * Call it as soon as the agent has ended. The token is refused at once; the promise waits up to `usageGraceMs` for
    * the usage of requests in flight, so it can run beside the verifier.

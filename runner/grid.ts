@@ -36,6 +36,7 @@ const gridSchema = closedObject({
   seed: z.int().optional(),
   sandbox: keyword(["auto", "docker", "local"]).optional(),
   allow: listOf(keyword(HOST_ACCESS)).optional(),
+  pass_env: listOf(word).optional(),
   concurrency: z.int().positive().max(10_000).optional(),
   retries: z.int().min(0).max(100).optional(),
   budget: parsedBy(parseMoney).optional(),

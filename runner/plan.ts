@@ -7,6 +7,8 @@ import type { SandboxName, SandboxProvider } from "../sandbox/types.ts";
 import { InputError } from "../support/errors.ts";
 import { packagePath } from "../support/package-path.ts";
 import type { FoundTask } from "../tasks/find.ts";
+import { withGrants } from "../tasks/grants.ts";
+import { environmentsOf, isOffline } from "../tasks/steps.ts";
 import type { Task } from "../tasks/types.ts";
 import { resolveAxes } from "./axes.ts";
 import { type Arm, crossAxes, type LeftOut, modelsOf } from "./cells.ts";
@@ -14,6 +16,7 @@ import type { Grid } from "./grid.ts";
 import { planJudge } from "./judge-plan.ts";
 import { refuseRevealingFolders, refuseUnmeteredCaps } from "./own-harnesses.ts";
 import { pinsOf } from "./pins.ts";
+import { grantsOf, refusalOf } from "./task-needs.ts";
 import type { Attempt } from "./trial.ts";
 import { requireWindow } from "./window.ts";
 
@@ -67,7 +70,8 @@ export async function planGrid(grid: Grid, { runDir, auto = ["docker", "local"] 
     throw new InputError(`${source}: ${needsModel.id} needs a model. Add "models:" to a grid, or pass -m.`);
   }
 
-  const { tasks } = axes;
+  const grants = grantsOf(grid.settings, grid.locate("pass_env"), axes.models);
+  const tasks = axes.tasks.map((task) => withGrants(task, grants));
   const { arms, leftOut } = crossAxes(axes, grid.settings.limits ?? {});
   if (arms.length === 0) {
     throw new InputError(
@@ -88,23 +92,22 @@ export async function planGrid(grid: Grid, { runDir, auto = ["docker", "local"] 
   const secret = [...axes.allTasks.map(({ dir }) => dir), ...(runDir ? [runDir] : [])];
   refuseRevealingFolders(axes.harnesses, secret);
   const provider = await openSandboxProvider(sandbox === "auto" ? auto : [sandbox], [packagePath(), ...secret]);
-  refuseUnfitTasks(tasks, arms, provider);
+  await refuseUnfitTasks(tasks, arms, provider);
 
   const settings = { judge, repeats, seed, concurrency, retries, budget, window };
   return { name, source, arms, leftOut, tasks, trials, provider, warnings: warningsOf(arms), ...settings };
 }
 
 /** Leaving such tasks out unasked would give a score for another suite than the one named. */
-export function refuseUnfitTasks(tasks: Task[], arms: Arm[], provider: SandboxProvider): void {
+export async function refuseUnfitTasks(tasks: Task[], arms: Arm[], provider: SandboxProvider): Promise<void> {
+  await provider.survey?.(tasks.flatMap(environmentsOf));
   const adapters = [...new Set(arms.map(({ harness }) => harness.adapter))];
   const models = modelsOf(arms);
   const refusals = tasks.flatMap((task) => {
     const reason =
-      task.unsupported.length > 0
-        ? `it needs what harnessgrid does not support: ${task.unsupported.join(", ")}`
-        : (provider.refusal(task.environment) ??
-          adapters.map((adapter) => adapter.refusal?.(task)).find(Boolean) ??
-          searchRefusal(task, models));
+      refusalOf(task, provider) ??
+      adapters.map((adapter) => adapter.refusal?.(task)).find(Boolean) ??
+      searchRefusal(task, models);
     return reason ? [`  ${task.name} (${task.dir}): ${reason}.`] : [];
   });
   if (refusals.length === 0) return;
@@ -116,11 +119,9 @@ export function refuseUnfitTasks(tasks: Task[], arms: Arm[], provider: SandboxPr
 }
 
 /** OpenRouter searches the web for such a model on every request, which shows in no tool. */
-function searchRefusal({ environment }: Task, models: Model[]): string | undefined {
+function searchRefusal(task: Task, models: Model[]): string | undefined {
   const online = models.find(({ model }) => /:online(:|$)/i.test(model));
-  return online && environment.network !== "public"
-    ? `it has no network, and ${online.model} searches the web`
-    : undefined;
+  return online && isOffline(task) ? `it has no network, and ${online.model} searches the web` : undefined;
 }
 
 export function warningsOf(arms: Arm[]): string[] {

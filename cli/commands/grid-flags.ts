@@ -20,6 +20,8 @@ const FLAGS: [key: GridKey, kind: Kind, flags: string, description: string][] = 
   ["difficulty", "list", "--difficulty <level>", "only the tasks of this difficulty"],
   ["sample", "number", "--sample <count>", "only so many tasks, drawn from the seed"],
   ["sandbox", "text", "-e, --env <sandbox>", "docker, local or auto (default: auto)"],
+  ["pass_env", "list", "--pass-env <name>", "a host variable that a task may have"],
+  ["allow", "list", "--allow <access>", "host access that a task's compose file may have"],
   ["retries", "number", "-r, --max-retries <count>", "further attempts after a fault (default: 2)"],
   ["budget", "text", "--budget <money>", 'the most that the whole run may cost, such as "20 USD"'],
   ["window", "text", "--window <window>", "any or off-peak (default: any)"],

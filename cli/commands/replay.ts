@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import type { ReplayFlags } from "../replay-view.ts";
+import { withSettingFlags } from "./grid-flags.ts";
 
 export function registerReplay(program: Command): void {
-  program
-    .command("replay")
+  withSettingFlags(program.command("replay"), ["pass_env", "allow"])
     .description("run recorded trials again with no provider, and show where each first diverges; costs nothing")
     .argument("<run>", "a run folder, or the folder of one of its trials or attempts")
     .argument("[trials...]", "trial ids, task names or folders (default: every trial)")

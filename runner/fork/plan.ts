@@ -37,7 +37,8 @@ export async function planFork(run: Run, parent: AttemptRecord, steps: Step[], o
   const { provider, trials } = await rebuild({ runDir: run.dir, attempts: [parent], unreplayable: 0 }, options);
   const [{ trial, changes }] = trials as [(typeof trials)[number]];
   const arm = await forkedArm(run, trial.arm, options);
-  refuseUnfitTasks([trial.task], [arm], provider);
+  if (trial.task.steps.length > 1) throw new InputError(`${trial.task.name} has several steps, and cannot be forked.`);
+  await refuseUnfitTasks([trial.task], [arm], provider);
   for (const cap of [options.budget, arm.profile.limits.cost])
     if (arm.link && cap) requirePrice(arm.link.model, cap.currency);
 

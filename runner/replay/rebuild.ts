@@ -1,6 +1,7 @@
 // Recorded attempts as trials that can run again, from what run.json says that their names stood for.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { z } from "zod";
 import { ADAPTERS, findHarness, type Harness } from "../../adapters/index.ts";
 import { type OwnHarness, ownAdapter } from "../../adapters/own/adapter.ts";
 import { hashFolder } from "../../adapters/own/folder.ts";
@@ -9,18 +10,21 @@ import { restoreProfile } from "../../profiles/record.ts";
 import type { Profile } from "../../profiles/types.ts";
 import type { Manifest } from "../../results/manifest.ts";
 import type { AttemptRecord } from "../../results/record.ts";
-import { readManifest } from "../../results/run-folder.ts";
+import { attemptPath, readManifest } from "../../results/run-folder.ts";
+import { readSteps } from "../../results/steps.ts";
 import { openSandboxProvider } from "../../sandbox/index.ts";
-import type { SandboxName, SandboxProvider } from "../../sandbox/types.ts";
+import { type Grants, HOST_ACCESS, type SandboxName, type SandboxProvider } from "../../sandbox/types.ts";
 import { InputError } from "../../support/errors.ts";
 import { packagePath } from "../../support/package-path.ts";
 import { checked, keyword } from "../../support/schema.ts";
 import { findTasks } from "../../tasks/find.ts";
+import { withGrants } from "../../tasks/grants.ts";
 import type { Task } from "../../tasks/types.ts";
 import { type Arm, crossAxes } from "../cells.ts";
 import type { Trial } from "../order.ts";
 import { refuseRevealingFolders } from "../own-harnesses.ts";
 import { refuseUnfitTasks } from "../plan.ts";
+import { grantsOf } from "../task-needs.ts";
 import type { Selection } from "./recordings.ts";
 
 export interface Rebuilt {
@@ -36,6 +40,9 @@ export interface Whereabouts {
   sandbox: string | undefined;
   /** A recorded profile may run the user's own plugins, and read the host's variables. */
   trust?: boolean | undefined;
+  /** As in a grid. They come from the command line, since a run may be someone else's. */
+  allow?: string[] | undefined;
+  passEnv?: string[] | undefined;
 }
 
 export async function rebuild(
@@ -48,13 +55,13 @@ export async function rebuild(
   const sandbox = checked(sandboxName, where.sandbox ?? manifest.sandbox, () =>
     where.sandbox ? "-e" : `${file}: sandbox`,
   );
-  const tasks = new Map(where.tasks.flatMap((source) => findTasks(source, ".")).map((task) => [task.name, task]));
+  const { tasks, taskNamed } = locateTasks(manifest, where);
 
   const harnesses = new Map<string, Harness>();
   const profiles = new Map<string, Profile | undefined>();
   const trials = attempts.map((recorded): Rebuilt => {
-    const task = tasks.get(recorded.task) ?? taskAtItsPlace(manifest, recorded.task);
-    tasks.set(recorded.task, task);
+    const task = taskNamed(recorded.task);
+    refuseTimedSteps(runDir, recorded);
     const harness = harnesses.get(recorded.harness) ?? harnessOf(manifest, recorded.harness);
     harnesses.set(recorded.harness, harness);
     const record = manifest.profiles[recorded.profile];
@@ -81,12 +88,41 @@ export async function rebuild(
   const distinct = <Part>(partOf: (trial: Trial) => Part): Part[] => [
     ...new Set(trials.map(({ trial }) => partOf(trial))),
   ];
-  refuseUnfitTasks(
+  await refuseUnfitTasks(
     distinct(({ task }) => task),
     distinct(({ arm }) => arm),
     provider,
   );
   return { provider, trials };
+}
+
+/** `tasks` gains each that `taskNamed` reads. */
+export function locateTasks(
+  manifest: Manifest,
+  where: Whereabouts,
+): { grants: Grants; tasks: Map<string, Task>; taskNamed(name: string): Task } {
+  const allow = checked(z.array(keyword(HOST_ACCESS)), where.allow ?? [], () => "--allow");
+  const grants = grantsOf(
+    { allow, pass_env: where.passEnv },
+    "--pass-env",
+    Object.values(manifest.models) as unknown as Model[],
+  );
+  const found = where.tasks.flatMap((source) => findTasks(source, "."));
+  const tasks = new Map<string, Task>(found.map((task) => [task.name, withGrants(task, grants)]));
+  const taskNamed = (name: string): Task => {
+    const task = tasks.get(name) ?? withGrants(taskAtItsPlace(manifest, name), grants);
+    tasks.set(name, task);
+    return task;
+  };
+  return { grants, tasks, taskNamed };
+}
+
+/** Recorded replies come at once, so a step that ran out of time would go on into the next one's. */
+function refuseTimedSteps(runDir: string, { trial, attempt, requests }: AttemptRecord): void {
+  const steps = requests ? readSteps(attemptPath(runDir, trial, attempt)) : [];
+  const cut = steps.find(({ name, cause }) => name && (cause?.label === "timeout" || cause?.label === "limit"));
+  if (cut)
+    throw new InputError(`${trial} cannot be replayed: its step "${cut.name}" was stopped by a ${cut.cause?.label}.`);
 }
 
 function taskAtItsPlace(manifest: Manifest, name: string): Task {
