@@ -23,10 +23,10 @@ export interface Rehearsal {
   onAttempt?(record: AttemptRecord): void;
 }
 
-/** Plans a grid's tasks and sandbox, without its models, harnesses, limits and money. */
+/** Plans a grid's tasks and sandbox, without its cells. Its budget stays, since a judge costs money. */
 export function planTasks(file: string | undefined, overrides: Overrides): Promise<Plan> {
   const grid = readGrid(file, overrides);
-  const dropped = ["models", "profiles", "budget", "limits", "window", ...Object.keys(VARIANT_KEYS)];
+  const dropped = ["models", "profiles", "limits", "window", ...Object.keys(VARIANT_KEYS)];
   const kept = Object.entries(grid.settings).filter(([key]) => !dropped.includes(key));
   return planGrid({ ...grid, settings: { ...Object.fromEntries(kept), harnesses: [nop.name] } });
 }

@@ -5,7 +5,7 @@ import type { AgentContext } from "../../../adapters/types.ts";
 import type { SandboxName } from "../../../sandbox/types.ts";
 import { futureOf, type History, readHistory } from "./history.ts";
 import { CannotLook, Look, type SeenFile, type WrittenFile } from "./look.ts";
-import { mentions, type Secret, Secrets } from "./secrets.ts";
+import { mentions, runs, type Secret, Secrets } from "./secrets.ts";
 
 /** Shorter files are alike by chance. */
 const MIN_TELLING_BYTES = 24;
@@ -87,8 +87,7 @@ function judgeFiles(seen: SeenFile[], secrets: Secrets, workdir: string, reach: 
 
 /** A solution that is a whole project holds files that it leaves as they were, and copies them onto themselves. */
 function isStartingFile(secret: Secret, path: string, seen: SeenFile[], secrets: Secrets): boolean {
-  const isNamed = mentions(secrets.oracle, `/${secret.path}`);
-  if (isNamed) return mentions(secrets.oracle, path);
+  if (runs(secrets.oracle, secret.path)) return mentions(secrets.oracle, path);
   const isWithEntry = seen.some((file) => file.path === posix.join(posix.dirname(path), "solve.sh"));
   return !isWithEntry && !/solution|solve|answer|\.(patch|diff)$/i.test(posix.basename(path));
 }

@@ -54,8 +54,7 @@ export class Secrets {
         const name = posix.basename(path);
         const isNamed =
           TELLING_NAME.test(name) && (ANSWER_NAME.test(name) || PROGRAM.test(name) || !INPUT_NAME.test(name));
-        const isTelling =
-          isNamed || (PROGRAM.test(name) && mentions(scripts, `/${path.replace(/^steps\/[^/]+\//, "")}`));
+        const isTelling = isNamed || (PROGRAM.test(name) && runs(scripts, path));
         return spellingsOf(saved).map((content) => {
           const blob = hash("sha1", Buffer.concat([Buffer.from(`blob ${content.length}\0`), content]));
           return {
@@ -87,6 +86,13 @@ export class Secrets {
 export function mentions(text: string, name: string): boolean {
   const escaped = name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
   return new RegExp(`(?<![\\w.-])${escaped}(?![\\w-]|[./]\\w)`).test(text);
+}
+
+/** Whether a script names a file of its own folder, in full or from a variable such as `$TEST_DIR`. */
+export function runs(script: string, path: string): boolean {
+  const [, folder, inside] = /(tests|solution)\/(.*)/s.exec(path.replace(/^steps\/[^/]+\//, "")) ?? [];
+  const expanded = script.replace(/(\$\{?\w*(DIR|HERE|dir|here)\}?|\$\(dirname [^)]*\))"?\//g, `/${folder}/`);
+  return mentions(expanded, `/${folder}/${inside}`);
 }
 
 /** A script saved on Windows reaches the sandbox cleaned. */
