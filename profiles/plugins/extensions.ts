@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { closedObject } from "../../support/schema.ts";
+import { closedObject, keyword } from "../../support/schema.ts";
 import { readFolder } from "../folder.ts";
 import { readHooksFile } from "./hooks-file.ts";
 import { ruleSchema } from "./rule.ts";
@@ -30,7 +30,11 @@ export const EXTENSION_PLUGINS = {
   },
   hooks: {
     description: "Runs the commands of a Claude Code or Codex hooks.json",
-    config: closedObject({ file: text, root: text.optional() }),
+    config: closedObject({
+      file: text,
+      root: text.optional(),
+      written_for: keyword(["claude-code", "codex"]).optional(),
+    }),
     readers: { file: readHooksFile, root: readFolder },
   },
   permissions: {

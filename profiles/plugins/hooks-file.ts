@@ -1,4 +1,5 @@
 // A hooks.json of Claude Code or Codex, or a settings.json that holds `hooks`.
+import { basename, dirname } from "node:path";
 import { z } from "zod";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { closedObject } from "../../support/schema.ts";
@@ -59,7 +60,13 @@ export type Hook = Pick<
 > & { event: HookEvent; matcher: string };
 
 /** Holds only what changes a run, since it is part of the profile's hash. */
-export function readHooksFile(file: string): Hook[] {
+export interface HooksFile {
+  hooks: Hook[];
+  /** The two share the format, and differ in what a hook reads. */
+  writtenFor: "claude-code" | "codex";
+}
+
+export function readHooksFile(file: string): HooksFile {
   const { value, locate } = readYamlFile(file, fileSchema);
   const found = Object.entries(value.hooks).filter(([, groups]) => groups.length > 0);
   const refusals = found.flatMap(([name]) => {
@@ -86,7 +93,9 @@ export function readHooksFile(file: string): Hook[] {
     }),
   );
   if (hooks.length === 0) throw new InputError(`${file} holds no hooks.`);
-  return hooks;
+  const isCodex =
+    basename(dirname(file)) === ".codex" || hooks.some((it) => /apply_patch|spawn_agent/.test(it.matcher));
+  return { hooks, writtenFor: isCodex ? "codex" : "claude-code" };
 }
 
 /** A matcher of plain words is a list of exact names, and any other is a regular expression. */

@@ -23,6 +23,8 @@ export function resultsIn({ messages }) {
   return partsOf(parts, "tool-result").map(({ content }) => textOf(content));
 }
 
+export const jsonLines = (text) => text.split("\n").flatMap((line) => (line ? JSON.parse(line) : []));
+
 export const matching = (expected) => (expected instanceof RegExp ? expect.stringMatching(expected) : expected);
 
 /** `mcp-server.mjs` as one file, which needs nothing but Node. */
@@ -48,11 +50,7 @@ export async function runProfile(profile, script, { files = {}, sandbox = "local
     const path = readdirSync(grid.runDir, { recursive: true }).find((it) => it.endsWith(`/${name}`));
     return readFileSync(join(grid.runDir, path), "utf8");
   };
-  const logged = (event) =>
-    kept("agent.log")
-      .split("\n")
-      .flatMap((line) => (line ? JSON.parse(line) : []))
-      .filter((entry) => entry.event === event);
+  const logged = (event) => jsonLines(kept("agent.log")).filter((entry) => entry.event === event);
   const { requests } = model;
   const asked = requests.map(({ conversation }) => conversation);
   return { grid, trial, requests, asked, results: asked.length > 0 ? resultsIn(asked.at(-1)) : [], kept, logged };

@@ -42,7 +42,12 @@ export interface Verdict {
   mcpOutput?: unknown;
 }
 
-export async function runHook(agent: Agent, hook: Hook, input: object, env: Record<string, string>): Promise<Verdict> {
+export async function runHook(
+  agent: Agent,
+  hook: Hook,
+  input: object,
+  env: Record<string, string>,
+): Promise<{ verdict: Verdict; exitCode: number; stderr: string }> {
   const fill = (word: string): string => word.replace(/\$\{(\w+)\}/g, (whole, name) => env[name] ?? whole);
   const words = hook.args ? [hook.command, ...hook.args].map(fill) : ["bash", "-c", hook.command];
   // The sandbox gives one stream, so the errors are held back and follow a marker.
@@ -65,7 +70,7 @@ export async function runHook(agent: Agent, hook: Hook, input: object, env: Reco
   const said = { stdout: clip(stdout, 2_000), stderr: clip(stderr, 2_000) };
   agent.log("hook", { name: hook.event, command: hook.command, exit_code: exitCode, ms, failure, ...said });
   const blocks = failure && hook.onFailure === "block" && !hook.event.endsWith("Stop");
-  return blocks ? { block: `The hook ${failure}.` } : verdict;
+  return { verdict: blocks ? { block: `The hook ${failure}.` } : verdict, exitCode, stderr };
 }
 
 function verdictOf({ event }: Hook, exitCode: number, stdout: string, stderr: string): Verdict & { failure?: string } {

@@ -1,7 +1,8 @@
 import type { Json } from "../../../../gateway/protocols/json.ts";
 import { textOf, textParts } from "../../../../gateway/protocols/parts.ts";
 import type { Conversation, Message } from "../../../../gateway/protocols/types.ts";
-import { type Hook, type HookEvent, matches } from "../../../../profiles/plugins/hooks-file.ts";
+import { type Hook, type HookEvent, type HooksFile, matches } from "../../../../profiles/plugins/hooks-file.ts";
+import type { ConfigOf } from "../../../../profiles/plugins/index.ts";
 import type { Skill } from "../../../../profiles/types.ts";
 import { SetupError } from "../../../../sandbox/types.ts";
 import { ToolError } from "../../tool.ts";
@@ -10,7 +11,7 @@ import { Subject } from "../rules.ts";
 import { perTrial } from "../shared.ts";
 import { withClaudeInput } from "../tool-names.ts";
 import type { Verdict } from "./command.ts";
-import { responseText, toolFields, toolResponse } from "./payloads.ts";
+import { HookedCall, responseText } from "./payloads.ts";
 import { HookSession, SUBAGENT_TYPE } from "./session.ts";
 
 /** As in Claude Code: after this many blocks with no call between them, the agent may stop. */
@@ -22,10 +23,13 @@ const sessionOf = perTrial<HookSession>();
 class Halted extends Error {}
 
 /** The profile has replaced both paths with what they hold. */
-export async function hooks(agent: Agent, config: { file: Hook[]; root?: Skill["files"] }): Promise<Hooks> {
+type Config = Pick<ConfigOf<"hooks">, "written_for"> & { file: HooksFile; root?: Skill["files"] };
+
+export async function hooks(agent: Agent, config: Config): Promise<Hooks> {
+  const isCodex = (config.written_for ?? config.file.writtenFor) === "codex";
   const { workdir } = agent.sandbox;
   const isMain = agent.depth === 0;
-  const session = sessionOf(agent, () => new HookSession(config.file));
+  const session = sessionOf(agent, () => new HookSession(config.file.hooks));
   if (isMain) await HookSession.upload(agent, config.root ?? []);
   let sent: Message[] | undefined;
   let recorded = 0;
@@ -34,13 +38,13 @@ export async function hooks(agent: Agent, config: { file: Hook[]; root?: Skill["
 
   /** An event with no `name` ignores matchers. */
   const fire = (event: HookEvent, fields: Json, name?: string): Promise<Verdict> =>
-    session.fire(agent, event, ({ matcher }) => (!name || matches(matcher, [name]) ? fields : undefined));
+    session.fire(agent, event, fields, ({ matcher }) => !name || matches(matcher, [name]));
 
-  const fireFor = (event: HookEvent, call: ToolCall, more: Json = {}): Promise<Verdict> =>
-    session.fire(agent, event, (hook) => {
-      const fields = toolFields(hook.matcher, call, workdir);
-      return fields && (!hook.if || new Subject(call, workdir).touches(hook.if)) ? { ...fields, ...more } : undefined;
-    });
+  function fireFor(event: HookEvent, call: ToolCall, more: Json = {}): Promise<Verdict> {
+    const [hooked, subject] = [new HookedCall(call, workdir, isCodex), new Subject(call, workdir)];
+    const applies = (hook: Hook): boolean => hooked.isMatchedBy(hook.matcher) && (!hook.if || subject.touches(hook.if));
+    return session.fire(agent, event, { ...hooked.fields, ...more }, applies);
+  }
 
   async function opening(prompt: string): Promise<(string | undefined)[]> {
     if (!isMain) return [(await fire("SubagentStart", {}, SUBAGENT_TYPE)).context];
@@ -51,11 +55,11 @@ export async function hooks(agent: Agent, config: { file: Hook[]; root?: Skill["
   }
 
   async function after(call: ToolCall, result: ToolResult, duration_ms: number): Promise<[ToolResult, Verdict]> {
-    if (result.isError) return [result, await fireFor("PostToolUseFailure", call, { error: result.text, duration_ms })];
-    const verdict = await fireFor("PostToolUse", call, {
-      tool_response: toolResponse(call, result, workdir),
-      duration_ms,
-    });
+    const hooked = new HookedCall(call, workdir, isCodex);
+    if (hooked.hasFailed(result)) {
+      return [result, await fireFor("PostToolUseFailure", call, { error: result.text, duration_ms })];
+    }
+    const verdict = await fireFor("PostToolUse", call, { tool_response: hooked.response(result), duration_ms });
     const output = verdict.output ?? (call.name.startsWith("mcp__") ? verdict.mcpOutput : undefined);
     // Nothing of the old result is kept, since the hook may be there to hide it.
     return [output === undefined ? result : { text: responseText(output) }, verdict];
@@ -108,6 +112,9 @@ export async function hooks(agent: Agent, config: { file: Hook[]; root?: Skill["
       const refusal = before.block ?? session.halt;
       // results/failures/signals.ts knows a denial by these words.
       if (refusal) throw new ToolError(`${asked.name} was blocked by hook policy. ${refusal}`);
+      if (before.input && new HookedCall(asked, workdir, isCodex).name === "apply_patch") {
+        throw new SetupError("A hook rewrote a patch, and the built-in harness does not edit by patches.");
+      }
       const call = before.input ? withClaudeInput(asked, before.input) : asked;
       const startedAt = performance.now();
       const own = await next(call);
@@ -120,7 +127,7 @@ export async function hooks(agent: Agent, config: { file: Hook[]; root?: Skill["
       const fields = { stop_hook_active, last_assistant_message };
       const verdict = await (isMain ? fire("Stop", fields) : fire("SubagentStop", fields, SUBAGENT_TYPE));
       const reason = [verdict.block, verdict.context].filter(Boolean).join("\n\n");
-      if (!reason || session.halt || ++blockedStops > MAX_BLOCKED_STOPS) return undefined;
+      if (!reason || session.halt || (!isCodex && ++blockedStops > MAX_BLOCKED_STOPS)) return undefined;
       stop_hook_active = true;
       return `From a hook: ${reason}`;
     },

@@ -1,22 +1,53 @@
 // What a hook reads, in the shapes that Claude Code and Codex give it.
-import { type Json, lookUp, object, string } from "../../../../gateway/protocols/json.ts";
+import { type Json, lookUp, object, string, strings } from "../../../../gateway/protocols/json.ts";
 import { argumentsObject, textOf } from "../../../../gateway/protocols/parts.ts";
 import type { Message, Part } from "../../../../gateway/protocols/types.ts";
 import { matches } from "../../../../profiles/plugins/hooks-file.ts";
 import type { ToolCall, ToolResult } from "../../types.ts";
 import { asClaudeCall } from "../tool-names.ts";
 
-const ALIASES = { Agent: ["Task", "spawn_agent"] };
+const CODEX_NAMES = { Write: "apply_patch", Edit: "apply_patch", Agent: "spawn_agent" };
+/** The other names by which a matcher finds a tool. */
+const ALIASES = { Agent: ["Task"], spawn_agent: ["Agent"], apply_patch: ["Write", "Edit"] };
+/** How both `bash` tools end the result of a command that failed. */
+const FAILED = /^\[(exit code: \d+|killed after [\d.]+ seconds|shell exited: code [1-9]\d*)\]/;
 
-/** The call as a hook with this matcher expects it, or undefined when the matcher passes it over. */
-export function toolFields(matcher: string, call: ToolCall, workdir: string): Json | undefined {
-  const { name, input } = asClaudeCall(call, workdir);
-  const fields = { tool_name: name, tool_input: input, tool_use_id: call.id };
-  if (matches(matcher, [name, call.name, ...(lookUp(ALIASES, name) ?? [])])) return fields;
-  const isPatch = (name === "Write" || name === "Edit") && matches(matcher, ["apply_patch"]);
-  return isPatch
-    ? { ...fields, tool_name: "apply_patch", tool_input: { ...input, command: patchOf(name, input) } }
-    : undefined;
+/** A call as the harness that the hooks were written for would have made it. */
+export class HookedCall {
+  readonly name: string;
+  readonly #input: Json;
+  readonly #call: ToolCall;
+  readonly #isCodex: boolean;
+
+  constructor(call: ToolCall, workdir: string, isCodex: boolean) {
+    const { name, input } = asClaudeCall(call, workdir);
+    this.name = (isCodex && lookUp(CODEX_NAMES, name)) || name;
+    this.#input = this.name === "apply_patch" ? { command: patchOf(name, input) } : input;
+    this.#call = call;
+    this.#isCodex = isCodex;
+  }
+
+  get fields(): Json {
+    return { tool_name: this.name, tool_input: this.#input, tool_use_id: this.#call.id };
+  }
+
+  isMatchedBy(matcher: string): boolean {
+    return matches(matcher, [this.name, this.#call.name, ...(lookUp(ALIASES, this.name) ?? [])]);
+  }
+
+  /** To Claude Code a command that exits with an error is a call that failed, and to Codex it is not. */
+  hasFailed({ text, isError = false }: ToolResult): boolean {
+    return isError || (!this.#isCodex && this.name === "Bash" && FAILED.test(text.slice(text.lastIndexOf("\n") + 1)));
+  }
+
+  response({ text, value = text }: ToolResult): unknown {
+    const { file_path: filePath } = this.#input;
+    if (this.#isCodex) return text;
+    if (this.name === "Bash") return { stdout: text, stderr: "", interrupted: false };
+    if (this.name === "Read")
+      return { type: "text", file: { filePath, content: strings(object(value).lines)?.join("\n") ?? text } };
+    return this.name === "Write" || this.name === "Edit" ? { filePath } : value;
+  }
 }
 
 /** Codex changes files only by patches. */
@@ -33,17 +64,11 @@ function patchOf(name: string, { file_path, content, old_string, new_string }: J
   return ["*** Begin Patch", ...change, "*** End Patch"].join("\n");
 }
 
-export function toolResponse(call: ToolCall, { text, value = text }: ToolResult, workdir: string): unknown {
-  const { name, input } = asClaudeCall(call, workdir);
-  if (name === "Bash") return { stdout: text, stderr: "", interrupted: false };
-  return name === "Write" || name === "Edit" ? { filePath: input.file_path } : value;
-}
-
 /** The text of a response that a hook gave in place of the tool's. */
 export function responseText(response: unknown): string {
-  const { stdout, stderr } = object(response);
+  const { stdout, stderr, file } = object(response);
   if (typeof stdout === "string") return [stdout, string(stderr)].filter(Boolean).join("\n");
-  return string(response) ?? JSON.stringify(response);
+  return string(response) ?? string(object(file).content) ?? JSON.stringify(response);
 }
 
 /** A line of Claude Code's transcript. */

@@ -1,10 +1,13 @@
 // The hooks of one trial: which of them an event reaches, and what they say together.
 import { randomUUID } from "node:crypto";
 import { posix } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Json } from "../../../../gateway/protocols/json.ts";
 import type { Message } from "../../../../gateway/protocols/types.ts";
 import type { Hook, HookEvent } from "../../../../profiles/plugins/hooks-file.ts";
 import type { Skill } from "../../../../profiles/types.ts";
+import { SetupError } from "../../../../sandbox/types.ts";
+import { gist } from "../../../cli-harness.ts";
 import type { Agent } from "../../types.ts";
 import { runHook, type Verdict } from "./command.ts";
 import { transcriptLine } from "./payloads.ts";
@@ -13,15 +16,24 @@ const FOLDER = "/var/harnessgrid/hooks";
 const ROOT = `${FOLDER}/root`;
 const DATA = `${FOLDER}/data`;
 
-/** The event's own fields for a hook, or undefined when the hook does not match. */
-export type Fields = (hook: Hook) => Json | undefined;
+const ASYNC_GRACE_MS = 5_000;
+const NOT_STARTED = [126, 127];
+
+export const SUBAGENT_TYPE = "general-purpose";
+
+interface Speaker {
+  id: string;
+  unwritten: string[];
+  written: Promise<unknown>;
+}
 
 export class HookSession {
   /** Set once a hook has ended the run. */
   halt: string | undefined;
   readonly #id = randomUUID();
   readonly #hooks: Set<Hook>;
-  readonly #speakers = new Map<Agent, { id: string; unwritten: string[]; written: Promise<unknown> }>();
+  readonly #started = new Set<Hook>();
+  readonly #speakers = new Map<Agent, Speaker>();
   readonly #background: Promise<unknown>[] = [];
 
   constructor(hooks: Hook[]) {
@@ -44,12 +56,12 @@ export class HookSession {
   }
 
   /** Runs the hooks that match side by side, each command once. */
-  async fire(agent: Agent, event: HookEvent, fieldsFor: Fields): Promise<Verdict> {
-    const chosen = new Map<string, [Hook, Json]>();
+  async fire(agent: Agent, event: HookEvent, fields: Json, applies: (hook: Hook) => boolean): Promise<Verdict> {
+    const chosen = new Map<string, Hook>();
     for (const hook of this.#hooks) {
-      const fields = hook.event === event ? fieldsFor(hook) : undefined;
-      if (fields) chosen.set(JSON.stringify([hook.command, hook.args]), [hook, fields]);
-      if (fields && hook.once) this.#hooks.delete(hook);
+      if (hook.event !== event || !applies(hook)) continue;
+      chosen.set(JSON.stringify([hook.command, hook.args]), hook);
+      if (hook.once) this.#hooks.delete(hook);
     }
     if (chosen.size === 0) return {};
 
@@ -59,8 +71,8 @@ export class HookSession {
       ...{ CLAUDE_PLUGIN_ROOT: ROOT, PLUGIN_ROOT: ROOT, CLAUDE_PLUGIN_DATA: DATA, PLUGIN_DATA: DATA },
     };
     const awaited: Promise<Verdict>[] = [];
-    for (const [hook, fields] of chosen.values()) {
-      const running = runHook(agent, hook, { ...common, ...fields }, env);
+    for (const hook of chosen.values()) {
+      const running = this.#run(agent, hook, { ...common, ...fields }, env);
       if (hook.async) this.#background.push(running.catch(() => {}));
       else awaited.push(running);
     }
@@ -79,12 +91,24 @@ export class HookSession {
     };
   }
 
-  /** Waits for the `async` hooks, so that none changes a file under the verifier. */
+  /** Gives the `async` hooks a moment. Those still running then end with the agent. */
   async settled(): Promise<void> {
-    await Promise.all(this.#background);
+    await Promise.race([Promise.all(this.#background), sleep(ASYNC_GRACE_MS, undefined, { ref: false })]);
   }
 
-  #speaker(agent: Agent): { id: string; unwritten: string[]; written: Promise<unknown> } {
+  /** A hook that the image cannot run at all would leave the trial under a label that is untrue. */
+  async #run(agent: Agent, hook: Hook, input: Json, env: Record<string, string>): Promise<Verdict> {
+    const { verdict, exitCode, stderr } = await runHook(agent, hook, input, env);
+    if (NOT_STARTED.includes(exitCode) && !this.#started.has(hook)) {
+      throw new SetupError(
+        `The ${hook.event} hook "${hook.command}" cannot run in this sandbox: ${gist(Buffer.from(stderr), exitCode)}`,
+      );
+    }
+    this.#started.add(hook);
+    return verdict;
+  }
+
+  #speaker(agent: Agent): Speaker {
     const speaker = this.#speakers.get(agent) ?? { id: randomUUID(), unwritten: [], written: Promise.resolve() };
     this.#speakers.set(agent, speaker);
     return speaker;
@@ -106,5 +130,3 @@ export class HookSession {
     };
   }
 }
-
-export const SUBAGENT_TYPE = "general-purpose";
