@@ -8,6 +8,7 @@ import { readRuns } from "../results/runs.ts";
 import type { Step } from "../results/transcript.ts";
 import type { GridInput } from "../runner/grid.ts";
 
+export type { Agent, Hooks, Plugin, Tool, ToolCall, ToolResult } from "../adapters/builtin/types.ts";
 export { InputError } from "../support/errors.ts";
 export type { AttemptRecord, CompareOptions, Comparison, GridInput, Step, Summary };
 

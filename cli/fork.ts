@@ -20,14 +20,16 @@ export interface ForkFlags {
   env?: string;
   output?: string;
   trust?: boolean;
+  passEnv?: string[];
+  allow?: string[];
   json?: boolean;
 }
 
 export async function forkTrial(name: string, runs: string[], flags: ForkFlags): Promise<void> {
   const parent = locateTrial("fork", name, runs, flags.attempt);
-  const { at: step, model, profile, grid, trust, env: sandbox } = flags;
+  const { at: step, model, profile, grid, trust, passEnv, allow, env: sandbox } = flags;
   const plan = await planFork(parent.run, parent.record, [...(await transcriptOf(parent))], {
-    ...{ step, model, profile, grid, trust, sandbox },
+    ...{ step, model, profile, grid, trust, passEnv, allow, sandbox },
     tasks: flags.path ? [flags.path] : [],
     budget: checked(parsedBy(parseMoney).optional(), flags.budget, () => "--budget"),
   });

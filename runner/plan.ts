@@ -70,7 +70,8 @@ export async function planGrid(grid: Grid, { runDir, auto = ["docker", "local"] 
     throw new InputError(`${source}: ${needsModel.id} needs a model. Add "models:" to a grid, or pass -m.`);
   }
 
-  const grants = grantsOf(grid.settings, grid.locate("pass_env"), axes.models);
+  const judge = await planJudge(grid, axes.tasks, axes.models);
+  const grants = grantsOf(grid.settings, grid.locate("pass_env"), [...axes.models, ...(judge ? [judge] : [])]);
   const tasks = axes.tasks.map((task) => withGrants(task, grants));
   const { arms, leftOut } = crossAxes(axes, grid.settings.limits ?? {});
   if (arms.length === 0) {
@@ -86,7 +87,6 @@ export async function planGrid(grid: Grid, { runDir, auto = ["docker", "local"] 
     for (const cap of [budget, profile.limits.cost]) if (link && cap) requirePrice(link.model, cap.currency);
   }
 
-  const judge = await planJudge(grid, tasks, modelsOf(arms));
   if (window === "off-peak") requireWindow(arms, tasks);
 
   const secret = [...axes.allTasks.map(({ dir }) => dir), ...(runDir ? [runDir] : [])];
@@ -103,6 +103,8 @@ export async function refuseUnfitTasks(tasks: Task[], arms: Arm[], provider: San
   await provider.survey?.(tasks.flatMap(environmentsOf));
   const adapters = [...new Set(arms.map(({ harness }) => harness.adapter))];
   const models = modelsOf(arms);
+  // This throws for a profile whose extras cannot be had.
+  for (const { harness, profile } of arms) if (tasks[0]) harness.adapter.extras?.(profile, tasks[0]);
   const refusals = tasks.flatMap((task) => {
     const reason =
       refusalOf(task, provider) ??

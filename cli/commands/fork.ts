@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import type { ForkFlags } from "../fork.ts";
+import { withSettingFlags } from "./grid-flags.ts";
 import { positive } from "./positive.ts";
 
 const EXAMPLES = `
@@ -8,8 +9,7 @@ Examples:
   harnessgrid fork cache-loader_flash runs/first --at 12 --profile standard --budget "1 USD"`;
 
 export function registerFork(program: Command): void {
-  program
-    .command("fork")
+  withSettingFlags(program.command("fork"), ["pass_env", "allow"])
     .description("replay a trial to a step, then go on live with another model or profile; it counts towards no score")
     .argument("<trial>", "its folder, its id, or a part of its id that no other has")
     .argument("[runs...]", "where to look for the id; default: this folder if it is a run, or else runs/*")

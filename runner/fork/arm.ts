@@ -7,6 +7,8 @@ import { restoreProfile } from "../../profiles/record.ts";
 import type { Profile } from "../../profiles/types.ts";
 import type { Run } from "../../results/runs.ts";
 import { InputError } from "../../support/errors.ts";
+import { judgeUseOf } from "../../tasks/judged.ts";
+import type { Task } from "../../tasks/types.ts";
 import { type Arm, crossAxes } from "../cells.ts";
 import { readGrid } from "../grid.ts";
 
@@ -39,10 +41,18 @@ async function modelOf({ manifest }: Run, id: string, from: Arm, { grid: file, t
   if (grid && spec) return resolveModel(spec, { baseDir: grid.baseDir("models"), currency });
 
   const recorded = lookUp(manifest.models, id) as Model | undefined;
-  if (!recorded) return resolveModel(id, { baseDir: ".", currency });
+  return recorded ? trusted(recorded, trust) : resolveModel(id, { baseDir: ".", currency });
+}
+
+/** The judge that graded the parent, so that the fork is graded alike. */
+export function forkedJudge({ manifest }: Run, task: Task, { trust }: Changes): Model | undefined {
+  return judgeUseOf(task) && manifest.judge ? trusted(manifest.judge as unknown as Model, trust) : undefined;
+}
+
+function trusted(recorded: Model, trust = false): Model {
   if (trust || isHarmless(recorded)) return recorded;
   const risk = `would send the variable ${recorded.api_key_env} to ${recorded.endpoints[0].base_url}`;
-  throw new InputError(`The run's model "${id}" ${risk}. Name your own grid with --grid, or pass --trust.`);
+  throw new InputError(`The run's model "${recorded.id}" ${risk}. If you trust the run, pass --trust.`);
 }
 
 /** A run folder may be someone else's, and name any variable and any address. */

@@ -16,7 +16,7 @@ import { type Plan, refuseUnfitTasks, warningsOf } from "../plan.ts";
 import { rebuild, type Whereabouts } from "../replay/rebuild.ts";
 import { trajectoryOf } from "../replay/recordings.ts";
 import type { Attempt } from "../trial.ts";
-import { type Changes, forkedArm } from "./arm.ts";
+import { type Changes, forkedArm, forkedJudge } from "./arm.ts";
 
 export interface ForkOptions extends Whereabouts, Changes {
   step: number;
@@ -56,6 +56,7 @@ export async function planFork(run: Run, parent: AttemptRecord, steps: Step[], o
       tasks: [trial.task],
     },
     ...{ repeats: 1, trials: 1, seed: 0, provider, concurrency: 1, retries: 2, budget: options.budget, window: "any" },
+    judge: forkedJudge(run, trial.task, options),
     warnings: [...changes.map((change) => `Not as recorded: ${change}`), ...warningsOf([arm])],
     fork: { point, prepare: (attempt) => forked(attempt, { point, parent, from: trial.arm, stepOf }, newPrelude()) },
   };
