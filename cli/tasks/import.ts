@@ -1,0 +1,29 @@
+import { counted } from "../../analysis/wording.ts";
+import { byRemark, importTasks } from "../../tasks/import/index.ts";
+import type { ImportOptions } from "../../tasks/import/types.ts";
+import { EXIT } from "../exit-codes.ts";
+import { print, printJson, printNote } from "../print.ts";
+
+export async function runImport(
+  format: string,
+  source: string,
+  flags: ImportOptions & { output: string; json?: boolean },
+): Promise<void> {
+  // Being ended outright would leave half-written tasks.
+  const interrupt = new AbortController();
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => interrupt.abort());
+  const imported = await importTasks(format, source, flags.output, flags, interrupt.signal).catch((error) => {
+    if (!interrupt.signal.aborted) throw error;
+    printNote("Stopped. Nothing was written.");
+    process.exitCode = EXIT.interrupted;
+  });
+  if (!imported) return;
+  if (flags.json) return printJson(imported);
+
+  const { tasks, skipped, output } = imported;
+  const notes = byRemark(tasks.flatMap(({ name, notes }) => notes.map((note): [string, string] => [name, note])));
+  if (notes.length > 0) printNote(["Notes:", ...notes].join("\n"));
+  const reasons = byRemark(skipped.map(({ id, reason }) => [id, reason]));
+  if (skipped.length > 0) printNote([`Left out ${counted(skipped.length, "task")}:`, ...reasons].join("\n"));
+  print(`Wrote ${counted(tasks.length, "task")} to ${output}.`);
+}
