@@ -1,21 +1,84 @@
-import { CELL, type CellName, keyOf } from "../analysis/cells.ts";
+import { CELL, type CellName, keyOf, nameOf } from "../analysis/cells.ts";
+import { readEvidence } from "../analysis/compare/compare-runs.ts";
+import { efficiencySentence } from "../analysis/cost/efficiency-wording.ts";
+import { readTimelines } from "../analysis/cost/over-time.ts";
+import { readOverheads } from "../analysis/cost/overhead.ts";
+import { reportCost } from "../analysis/cost/report.ts";
+import { readBilledCosts } from "../analysis/cost/task-costs.ts";
+import { costHeadline, costNotes, formatCostPerSuccess } from "../analysis/cost/wording.ts";
+import { readFailures } from "../analysis/failures/counts.ts";
+import { failuresInWords } from "../analysis/failures/wording.ts";
 import { summarize } from "../analysis/summary.ts";
 import { Database } from "../results/database.ts";
-import type { Dashboard, TrialRow } from "./dashboard.ts";
+import { judgeClaims } from "./claims.ts";
+import type { Costs, Dashboard, TrialRow } from "./dashboard.ts";
+import { packEvidence } from "./evidence.ts";
+import { verdictOf, withoutScripted } from "./verdict.ts";
 
-/** Everything that the front end shows of some runs, which may still be running, but their trajectories. */
-export async function readDashboard(dirs: string[]): Promise<Dashboard> {
-  const summary = await summarize(dirs);
-  const places = new Map(summary.cells.map((cell, index) => [keyOf(cell), index]));
-  const rows = await Database.over(dirs, (database) =>
-    database.rows<CellName & Omit<TrialRow, "cell">>(`
-      SELECT ${CELL}, trial, attempt, task, repeat_index, status, label, detail, label_step AS step, reward, cost,
-        currency, turns, wall_ms
-      FROM trials ORDER BY ${CELL}, task, repeat_index`),
-  );
-  const trials = rows.flatMap(({ run, model, harness, profile, ...row }) => {
-    const cell = places.get(keyOf({ run, model, harness, profile }));
-    return cell === undefined ? [] : { cell, ...row };
+export interface DashboardOptions {
+  /** Names of shipped claims, or files. */
+  claims?: string[] | undefined;
+}
+
+/** Everything that the front end shows of some runs but their trajectories. It is one reading, even of a live run. */
+export function readDashboard(dirs: string[], { claims = [] }: DashboardOptions = {}): Promise<Dashboard> {
+  return Database.over(dirs, async (database) => {
+    const judged = await judgeClaims(database.runs, claims);
+    // Attempts first: every request of a recorded attempt is then in the bill.
+    await database.load("attempts");
+    await database.load("requests");
+    const summary = await summarize(database);
+    const evidence = await readEvidence(database);
+    const failures = await readFailures(database);
+    const { headline, notes } = failuresInWords(failures);
+    return {
+      summary,
+      trials: await readTrials(database, summary.cells),
+      verdict: verdictOf(evidence),
+      evidence: packEvidence({ ...evidence, costsOf: await readBilledCosts(database) }),
+      costs: await readCosts(database),
+      failures: { headline, notes: withoutScripted(notes), cells: failures.cells, suspicions: failures.suspicions },
+      claims: judged,
+      has_trajectories: true,
+    };
   });
-  return { summary, trials, has_trajectories: true };
+}
+
+async function readTrials(database: Database, cells: CellName[]): Promise<TrialRow[]> {
+  const places = new Map(cells.map((cell, index) => [keyOf(cell), index]));
+  // As JSON text, which reaches JavaScript several times faster than rows do.
+  const rows = await database.rows<CellName & { trials: string }>(`
+    SELECT ${CELL}, to_json(list({
+      trial: trial, attempt: attempt, task: task, repeat_index: repeat_index, status: status, label: label,
+      detail: detail, step: label_step, reward: if(isfinite(reward), reward, NULL), currency: currency,
+      cost: rtrim(rtrim(cost::VARCHAR, '0'), '.'), turns: turns, wall_ms: wall_ms
+    } ORDER BY task, repeat_index))::VARCHAR AS trials
+    FROM trials GROUP BY ALL ORDER BY ALL`);
+  return rows.flatMap((row) => {
+    const cell = places.get(keyOf(row));
+    return JSON.parse(row.trials).map((trial: object) => ({ cell, ...trial }));
+  });
+}
+
+async function readCosts(database: Database): Promise<Costs> {
+  const report = await reportCost(database);
+  const statements = [report.billed, ...report.repriced];
+  const windows = [null, ...report.repriced.map(({ terms }) => terms.window)];
+  const timelines = await readTimelines(database, windows);
+  return {
+    headline: [...costHeadline(report).split("\n"), ...efficiencySentence(report.efficiency.billed)],
+    notes: withoutScripted(costNotes(report)),
+    views: statements.map(({ cells }, index) => ({
+      window: windows[index] ?? null,
+      cells: cells.map((it) => ({
+        ...nameOf(it),
+        bill: it.bill,
+        lines: it.lines,
+        per_success: formatCostPerSuccess(it),
+      })),
+      timelines: timelines[index] ?? [],
+    })),
+    efficiency: report.efficiency.billed,
+    overheads: await readOverheads(database),
+  };
 }

@@ -1,22 +1,49 @@
 import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import type { Summary } from "../analysis/summary.ts";
 import { InputError, messageOf } from "../support/errors.ts";
 import { pageHtml } from "./page.ts";
-import { readDashboard } from "./read-dashboard.ts";
+import { type DashboardOptions, readDashboard } from "./read-dashboard.ts";
+import { forSharing } from "./share.ts";
 import { embedTrajectories } from "./trajectory/embed.ts";
 
-/** Writes one HTML file that needs no network, and returns the summary that it shows. */
-export async function writeReport(dirs: string[], file: string): Promise<Summary> {
+export interface ReportOptions extends DashboardOptions {
+  /** False leaves out all text from transcripts, and every address and path. */
+  trajectories?: boolean | undefined;
+  /** A folder for each chart's SVG and spec. */
+  charts?: string | undefined;
+}
+
+export interface Report {
+  summary: Summary;
+  /** Counts of trials. Null when trajectories were not wanted. */
+  trajectories: { kept: number; left_out: number } | null;
+  charts: string[];
+}
+
+/** Writes one HTML file that needs no network. */
+export async function writeReport(dirs: string[], file: string, options: ReportOptions = {}): Promise<Report> {
   // This also keeps a slip of the keyboard from overwriting a grid or a run's record.
   if (!/\.html?$/i.test(file)) throw new InputError(`${file}: a report's name must end in .html.`);
-  const dashboard = await readDashboard(dirs);
-  const page = pageHtml(dashboard, (await embedTrajectories(dirs)).markup);
+  const whole = await readDashboard(dirs, options);
+  const embedded = options.trajectories === false ? undefined : await embedTrajectories(dirs);
+  const dashboard = embedded ? whole : forSharing(whole);
+  save(file, pageHtml(dashboard, embedded?.markup));
+  const charts: string[] = [];
+  if (options.charts !== undefined) {
+    const { chartFiles } = await import("./chart-files.ts");
+    for (const [name, content] of await chartFiles(dashboard)) charts.push(save(join(options.charts, name), content));
+  }
+  const trajectories = embedded ? { kept: embedded.kept, left_out: embedded.leftOut } : null;
+  return { summary: dashboard.summary, trajectories, charts };
+}
+
+function save(file: string, content: string): string {
   try {
     mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, page);
+    writeFileSync(file, content);
+    return file;
   } catch (error) {
     throw new InputError(`${file}: cannot be written: ${messageOf(error)}.`);
   }
-  return dashboard.summary;
 }

@@ -8,18 +8,20 @@ export interface Theme {
   paper: string;
   /** A shade off the paper, for code, controls and table heads. */
   panel: string;
-  ink: string;
-  muted: string;
-  rule: string;
   /** For links and focus. */
   accent: string;
   passed: string;
   failed: string;
+  ink: string;
+  muted: string;
+  /** For marks that stay in the background. */
+  faint: string;
+  rule: string;
   /** For errors and warnings. */
   alert: string;
-  /** Okabe and Ito's colours, which colour-blind readers can tell apart. Shapes repeat what they say. */
+  /** Okabe and Ito's colours, which colour-blind readers can tell apart. Shapes or labels repeat what they say. */
   series: [string, ...string[]];
-  /** From none to all, in one hue and ordered by lightness. The first three take `ink` as text, the rest `paper`. */
+  /** From none to all, in one hue and ordered by lightness. The lower half takes `ink` as text, the rest `paper`. */
   ramp: string[];
 }
 
@@ -28,13 +30,14 @@ export const LIGHT: Theme = {
   panel: "#f5f7f9",
   accent: "#0b63a8",
   passed: "#0072b2",
-  failed: "#d55e00",
+  failed: "#c25200",
   ink: "#1b1f24",
   muted: "#59636e",
-  rule: "#e1e5ea",
+  faint: "#c3cbd4",
+  rule: "#e4e8ec",
   alert: "#b34700",
   series: ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#1b1f24"],
-  ramp: ["#e4e9ef", "#b3d1ea", "#74abd6", "#2c74b0", "#0b4178"],
+  ramp: ["#edf2f7", "#c9def0", "#9cc4e4", "#6ea8d5", "#2c74b0", "#185a96", "#0b4178"],
 };
 
 export const DARK: Theme = {
@@ -45,23 +48,33 @@ export const DARK: Theme = {
   failed: "#f08a3c",
   ink: "#e8ecf1",
   muted: "#9aa5b1",
-  rule: "#2b323b",
+  faint: "#46505c",
+  rule: "#272e37",
   alert: "#ffa94d",
   series: ["#56b4e9", "#e69f00", "#009e73", "#cc79a7", "#f0e442", "#d55e00", "#e8ecf1"],
-  ramp: ["#262d36", "#24486b", "#2d6a9f", "#5fa3d8", "#b5dcfa"],
+  ramp: ["#1c232c", "#203750", "#254c74", "#2c6397", "#559bd2", "#84bde8", "#b5dcfa"],
 };
 
-export function chartConfig({ ink, muted, rule, alert }: Theme): Config {
+/** The ramp's step for a share from 0 to 1, and the colour of text on it. */
+export function shadeOf(share: number, { ramp, ink, paper }: Theme): { fill: string; text: string } {
+  const step = Math.min(ramp.length - 1, Math.floor(share * ramp.length));
+  return { fill: ramp[step] ?? paper, text: step <= ramp.length / 2 ? ink : paper };
+}
+
+export function chartConfig({ paper, ink, muted, rule }: Theme): Config {
   const guide = { labelColor: muted, labelFontSize: LABEL_SIZE, titleColor: ink, titleFontSize: LABEL_SIZE };
   return {
     font: FONT,
-    background: "transparent",
+    background: paper,
+    padding: 4,
     view: { stroke: null },
     axis: {
       ...guide,
       titleFontWeight: 500,
       titlePadding: 10,
       labelPadding: 6,
+      labelLimit: 0,
+      labelSeparation: 10,
       gridColor: rule,
       domain: false,
       ticks: false,
@@ -75,8 +88,10 @@ export function chartConfig({ ink, muted, rule, alert }: Theme): Config {
       symbolOpacity: 1,
       title: null,
       columnPadding: 18,
+      orient: "top",
+      offset: 12,
     },
     text: { color: ink, fontSize: LABEL_SIZE },
-    title: { color: alert, fontSize: LABEL_SIZE, fontWeight: 700, anchor: "start", offset: 10 },
+    title: { color: ink, fontSize: LABEL_SIZE, fontWeight: 600, anchor: "start", offset: 10 },
   };
 }

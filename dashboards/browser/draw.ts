@@ -2,19 +2,60 @@
 import { parse, View } from "vega";
 import { expressionInterpreter } from "vega-interpreter";
 import { compile, type TopLevelSpec } from "vega-lite";
-import { FONT, LABEL_SIZE } from "../theme.ts";
+import { type Chart, EXPORT_WIDTH, specOf } from "../figures/figure.ts";
+import { FONT, LABEL_SIZE, type Theme } from "../theme.ts";
+
+export type Format = "svg" | "png" | "vl.json";
+export type Datum = Record<string, unknown>;
+
+/** Pixels of a PNG for each of the page's: enough for print. */
+const PNG_SCALE = 3;
 
 const ruler = document.createElement("canvas").getContext("2d") as CanvasRenderingContext2D;
 ruler.font = `${LABEL_SIZE}px ${FONT}`;
-
-export function measure(text: string): number {
-  return ruler.measureText(text).width;
-}
+const measure = (text: string): number => ruler.measureText(text).width;
 
 /** The interpreter spares the page's policy an exception for eval. */
-export function viewOf(spec: TopLevelSpec): View {
+function viewOf(spec: TopLevelSpec): View {
   return new View(parse(compile(spec).spec, undefined, { ast: true }), {
     renderer: "svg",
     expr: expressionInterpreter,
   });
+}
+
+/** Draws away from the page, so that a chart can replace its older self with no flicker. */
+export async function draw(chart: Chart, theme: Theme, width: number): Promise<{ view: View; element: HTMLElement }> {
+  const element = document.createElement("div");
+  const view = viewOf(specOf(chart, { theme, width, measure })).initialize(element);
+  await view.tooltip((_, event, __, text) => showTip(event, text)).runAsync();
+  return { view, element };
+}
+
+export async function download(name: string, format: Format, chart: Chart, theme: Theme): Promise<void> {
+  const spec = specOf(chart, { theme, width: EXPORT_WIDTH, measure });
+  const link = document.createElement("a");
+  link.download = `${name}.${format}`;
+  link.href = URL.createObjectURL(await fileOf(spec, format));
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}
+
+async function fileOf(spec: TopLevelSpec, format: Format): Promise<Blob> {
+  if (format === "vl.json") return new Blob([JSON.stringify(spec, null, 2)], { type: "application/json" });
+  if (format === "svg") return new Blob([await viewOf(spec).toSVG()], { type: "image/svg+xml" });
+  const canvas = await viewOf(spec).toCanvas(PNG_SCALE);
+  return new Promise((done, fail) => canvas.toBlob((png) => (png ? done(png) : fail(new Error("It is too large.")))));
+}
+
+const tip = document.body.appendChild(Object.assign(document.createElement("div"), { className: "tip", hidden: true }));
+for (const event of ["hashchange", "scroll"]) addEventListener(event, () => Object.assign(tip, { hidden: true }));
+
+function showTip(event: MouseEvent | null, text: unknown): void {
+  tip.hidden = typeof text !== "string" || text === "";
+  if (tip.hidden || !event) return;
+  tip.textContent = String(text);
+  const beside = (at: number, size: number, room: number): string =>
+    `${Math.max(0, at + 14 + size > room ? at - 14 - size : at + 14)}px`;
+  tip.style.left = beside(event.clientX, tip.offsetWidth, innerWidth);
+  tip.style.top = beside(event.clientY, tip.offsetHeight, innerHeight);
 }

@@ -1,19 +1,22 @@
 import { useEffect, useRef } from "preact/hooks";
 
-/** Runs an action, by `KeyboardEvent.key`, for a key pressed alone and outside any field. */
-export function useKeys(actions: Record<string, () => void>): void {
+/**
+ * Runs an action, by `KeyboardEvent.key`, for a key pressed alone and outside any field or dialog. A `fallback` gets
+ * only the keys that no page has taken.
+ */
+export function useKeys(actions: Record<string, () => void>, rank?: "fallback"): void {
   const latest = useRef(actions);
   latest.current = actions;
   useEffect(() => {
     const onKey = (event: KeyboardEvent): void => {
-      const isTyping = event.target instanceof Element && event.target.matches("input, select, textarea");
+      const isTyping = event.target instanceof Element && event.target.closest("input, select, textarea, dialog");
       const action = latest.current[event.key];
       if (!action || isTyping || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
       event.preventDefault();
       action();
     };
-    addEventListener("keydown", onKey);
-    return () => removeEventListener("keydown", onKey);
+    addEventListener("keydown", onKey, { capture: !rank });
+    return () => removeEventListener("keydown", onKey, { capture: !rank });
   }, []);
 }
 

@@ -1,41 +1,99 @@
 import type { TopLevelSpec } from "vega-lite";
-import type { RankedCell } from "../ranked-cells.ts";
+import { commonMarks, MARKS, type Mark } from "../shown-cells.ts";
 import { chartConfig, type Theme } from "../theme.ts";
+import { type Measure, printable, wrapped } from "./text.ts";
 
-/** What only the page that draws a chart knows. */
+/** What only whoever draws a chart knows. */
 export interface Canvas {
   theme: Theme;
   width: number;
-  /** The width of a label in pixels. */
-  measure: (text: string) => number;
+  measure: Measure;
 }
 
-/** Names reach a chart only as data values, never as field names or in expressions, so they stay text. */
+/**
+ * Names reach a chart only as data values, never as field names, as scale domains or in expressions, so they stay
+ * text. A datum's `tip` is its tooltip.
+ */
 export type Chart = (canvas: Canvas) => TopLevelSpec;
 
 export interface Figure {
+  /** The name of its exported files. */
+  name: string;
   heading: string;
   /** How to read the charts or, when there are none, why. */
   caption: string;
   charts: Chart[];
 }
 
-export const NOTHING_GRADED = "No trial has been graded, so there is nothing to plot.";
+/** A part of a spec. Vega-Lite's own types cannot follow one that is put together from parts. */
+export type Part = Record<string, unknown>;
 
-/** A position channel from 0 to 100%. */
-export const PASS_RATE = {
-  type: "quantitative" as const,
-  scale: { domain: [0, 1] },
-  axis: { title: "Pass rate", format: ".0%", values: [0, 0.25, 0.5, 0.75, 1] },
-};
+/** Of an exported chart, whatever the size of the window. */
+export const EXPORT_WIDTH = 900;
+export const NOTHING_GRADED = "No trial has been graded.";
+export const SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down", "triangle-right"];
+export const TIP = { tooltip: { field: "tip" }, description: { field: "tip" } };
 
-/** What every chart shares. The scripted mark is inside the chart, so that it survives a screenshot. */
-export function frame(cells: RankedCell[], theme: Theme): Pick<TopLevelSpec, "config" | "title"> {
-  const scripted = cells.filter((cell) => cell.scripted).length;
-  const title = scripted === cells.length ? "Scripted results, from no real model" : "Includes scripted results";
-  return { config: chartConfig(theme), ...(scripted > 0 && { title }) };
+export function isNarrow({ width }: Canvas): boolean {
+  return width < 560;
 }
 
-export function widest(texts: string[], { measure }: Canvas): number {
-  return [...new Set(texts)].reduce((most, text) => Math.max(most, measure(text)), 0);
+export function sentences(...parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join(" ");
+}
+
+/** A channel whose field already holds pixels, or colours. */
+export function literal(field: string, type = "quantitative"): Part {
+  return { field, type, scale: null };
+}
+
+/** A position channel from 0 to 100%. */
+export function percentChannel(title: string | null): Part {
+  return {
+    type: "quantitative",
+    scale: { domain: [0, 1] },
+    axis: { title, format: ".0%", values: [0, 0.25, 0.5, 0.75, 1] },
+  };
+}
+
+/** A colour channel over the field `series`, an index into the `names` that the spec gets from `named`. */
+export function seriesChannel(names: string[], range: string[], canvas: Canvas, room = canvas.width): Part {
+  const each = names.map((name) => canvas.measure(name) + 38);
+  const columns = each.reduce((a, b) => a + b, 0) <= room ? 0 : Math.max(1, Math.floor(room / Math.max(...each)));
+  const legend = names.some(Boolean) ? { labelExpr: "names[datum.value]", columns } : null;
+  return { field: "series", type: "nominal", scale: { domain: names.map((_, index) => index), range }, legend };
+}
+
+export function named(names: string[]): Part {
+  return { params: [{ name: "names", value: names }] };
+}
+
+/** A whole spec. The marks of its cells are a line inside it, so that they survive an export or a screenshot. */
+export function finished(spec: Part, cells: { model: string; marks: Mark[] }[], canvas: Canvas): TopLevelSpec {
+  const { theme, width, measure } = canvas;
+  const common = commonMarks(cells);
+  const marks = [...new Set(cells.flatMap((cell) => cell.marks))];
+  const notes = marks.map((mark) => {
+    const subject = common.includes(mark) ? mark.replace(/^./, (it) => it.toUpperCase()) : `Includes ${mark}`;
+    return `${subject} results: ${MARKS[mark]}.`;
+  });
+  const title = {
+    text: wrapped(notes.join(" "), width - 16, measure),
+    ...{ orient: "bottom", frame: "bounds", offset: 12, fontSize: 11, fontWeight: 400, lineHeight: 15 },
+    color: marks.includes("scripted") ? theme.alert : theme.muted,
+  };
+  const $schema = "https://vega.github.io/schema/vega-lite/v6.json";
+  return { $schema, config: chartConfig(theme), ...spec, ...(marks.length > 0 && { title }) } as TopLevelSpec;
+}
+
+/** The name of one chart's files. */
+export function chartName({ name, charts }: Figure, index: number): string {
+  return charts.length > 1 ? `${name}-${index + 1}` : name;
+}
+
+/** A chart's spec, with nothing in it that an SVG file cannot hold. */
+export function specOf(chart: Chart, canvas: Canvas): TopLevelSpec {
+  const measure: Measure = (text) => canvas.measure(printable(text));
+  const clean = (_: string, value: unknown): unknown => (typeof value === "string" ? printable(value) : value);
+  return JSON.parse(JSON.stringify(chart({ ...canvas, measure }), clean));
 }

@@ -1,61 +1,61 @@
 import { LABEL_SIZE } from "../theme.ts";
+import type { Measure } from "./text.ts";
 
-export interface Point {
+interface Point {
   x: number;
   y: number;
 }
 
-export interface Size {
+interface Size {
   width: number;
   height: number;
 }
 
-export interface Label extends Point {
+interface Label extends Point {
   text: string;
+  /** A line from its point, when it could not stand next to it. */
+  leader?: (Point & { x2: number; y2: number }) | undefined;
 }
 
 type Box = Point & Size;
 
-const MARK = 12;
+const MARK = 18;
+const REACHES = [0, 16, 34, 56];
+/** Up and to the left comes first, since nothing lies beyond a front. */
 const SIDES = [
-  [1, 0],
+  [-1, -1],
   [-1, 0],
   [0, -1],
-  [0, 1],
   [1, -1],
-  [-1, -1],
+  [1, 0],
   [1, 1],
   [-1, 1],
+  [0, 1],
 ] as const;
 
 /**
- * Moves the centre of each label off its point, clear of all points, other labels and the plot's sides and bottom.
- * It keeps `clearance` more from points that it could be taken to name. Earlier labels choose first, and one that
- * finds no room is left out.
+ * Moves the centre of each label off its point, clear of all `points`, other labels and the plot's edges. Earlier
+ * labels choose first, and one that finds no room is left out.
  */
-export function placeLabels(
-  points: Label[],
-  plot: Size,
-  measure: (text: string) => number,
-  clearance: number,
-): Label[] {
-  const taken: Box[] = points.map(({ x, y }) => ({ x, y, width: MARK, height: MARK }));
+export function placeLabels(wanted: Label[], points: Point[], plot: Size, measure: Measure): Label[] {
+  const taken: Box[] = points.map((point) => ({ ...point, width: MARK, height: MARK }));
   const overlap = (a: Box, b: Box): boolean =>
     Math.abs(a.x - b.x) < (a.width + b.width) / 2 && Math.abs(a.y - b.y) < (a.height + b.height) / 2;
   const isInside = ({ x, y, width, height }: Box): boolean =>
-    x >= width / 2 && x + width / 2 <= plot.width && y + height / 2 <= plot.height;
-  return points.flatMap(({ x, y, text }) => {
-    const [width, height] = [measure(text) + 4, LABEL_SIZE + 2];
-    const strangers = points
-      .filter((other) => Math.hypot(other.x - x, other.y - y) > MARK)
-      .map((other) => ({ ...other, width: MARK + 2 * clearance, height: MARK + 2 * clearance }));
-    const obstacles = [...taken, ...strangers];
-    const place = SIDES.map(([right, down]) => {
-      const reach = right && down ? MARK / 2 : MARK + 1;
-      return { x: x + (right * (width + reach)) / 2, y: y + (down * (height + MARK + 3)) / 2, width, height };
-    }).find((box) => isInside(box) && !obstacles.some((other) => overlap(box, other)));
+    x >= width / 2 && x + width / 2 <= plot.width && y >= 0 && y + height / 2 <= plot.height;
+  return wanted.flatMap(({ x, y, text }) => {
+    const [width, height] = [measure(text) + 4, LABEL_SIZE + 3];
+    const places = REACHES.flatMap((reach) =>
+      SIDES.map(([right, down]) => {
+        const gap = MARK / 2 + 0.5 + reach;
+        const [x2, y2] = [x + right * (down ? gap - 4 : gap), y + down * gap];
+        const leader = reach > 0 ? { x, y, x2, y2 } : undefined;
+        return { x: x2 + (right * width) / 2, y: y2 + (down * height) / 2, width, height, leader };
+      }),
+    );
+    const place = places.find((box) => isInside(box) && !taken.some((other) => overlap(box, other)));
     if (!place) return [];
     taken.push(place);
-    return { x: place.x, y: place.y, text };
+    return { x: place.x, y: place.y, text, leader: place.leader };
   });
 }

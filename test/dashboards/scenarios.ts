@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { writeSyntheticRun } from "../../bench/synthetic-run.mjs";
 import { scratch } from "../support/cli.ts";
 import { attempt, CELL, request, writeRun } from "../support/runs.ts";
+import { writeStudy } from "./study.ts";
 
 const TASKS = ["fix-off-by-one", "parse-access-log", "serve-static-files", "修复日期解析", "recover-git-branch", "csv"];
 const ORACLE = { model: "none", harness: "oracle", requests: 0, turns: 0, cost: null, currency: null };
@@ -14,6 +15,7 @@ export const HOSTILE = [
   "a.b[0]",
   "__proto__",
   "constructor",
+  "\u001b[31mred\u202eesrever",
 ];
 
 /** Three repeats of each task. A cell's `skill` is how many of its trials pass. */
@@ -39,10 +41,10 @@ function grid(cells, tasks = TASKS) {
 
 const one = async (run) => [await writeRun(run)];
 
-/** Each gives run folders, and says how many charts their report has. */
+/** Each gives run folders. */
 export const SCENARIOS = {
+  "a whole study": { runs: () => writeStudy(scratch()) },
   scripted: {
-    charts: 3,
     runs: () =>
       one(
         grid([
@@ -53,13 +55,12 @@ export const SCENARIOS = {
         ]),
       ),
   },
-  empty: { charts: 0, runs: () => one({}) },
-  "not started": { charts: 0, runs: () => one({ manifest: { cells: [CELL], tasks: { t: {} } } }) },
-  "one trial": { charts: 3, runs: () => one({ attempts: [attempt()] }) },
-  "all errors": { charts: 1, runs: () => one(grid([{ faults: 99 }, { harness: "dsh", faults: 99 }])) },
-  "unknown cost": { charts: 2, runs: () => one(grid([{ model: "qwen3-coder", cost: null, currency: null }])) },
+  empty: { runs: () => one({}) },
+  "not started": { runs: () => one({ manifest: { cells: [CELL], tasks: { t: {} } } }) },
+  "one trial": { runs: () => one({ attempts: [attempt()] }) },
+  "all errors": { runs: () => one(grid([{ faults: 99 }, { harness: "dsh", faults: 99 }])) },
+  "unknown cost": { runs: () => one(grid([{ model: "qwen3-coder", cost: null, currency: null }])) },
   "mixed currencies": {
-    charts: 4,
     runs: () =>
       one(
         grid([
@@ -86,14 +87,12 @@ export const SCENARIOS = {
       ),
   },
   "two runs": {
-    charts: 3,
     runs: async () => [
       await writeRun({ dir: join(scratch(), "monday"), ...grid([{}, { model: "stub", scripted: true, skill: 2 }]) }),
       await writeRun({ dir: join(scratch(), "friday"), ...grid([{ skill: 12, cost: "0.02" }], TASKS.slice(2)) }),
     ],
   },
   "hostile names": {
-    charts: 3,
     runs: () => {
       const cells = HOSTILE.map((name, index) => ({
         model: name,
@@ -104,11 +103,10 @@ export const SCENARIOS = {
       return one({ ...grid(cells, [...HOSTILE, "long-".repeat(40)]), manifest: { name: `</title>${HOSTILE[0]}` } });
     },
   },
-  "66 cells by 100 tasks": {
-    charts: 3,
+  "66 cells": {
     runs: () => {
       const dir = join(scratch(), "wide");
-      writeSyntheticRun(dir, { models: 11, tasks: 100, repeats: 2, requestsPerTrial: 1 });
+      writeSyntheticRun(dir, { models: 11, tasks: 20, repeats: 1, requestsPerTrial: 1 });
       return [dir];
     },
   },

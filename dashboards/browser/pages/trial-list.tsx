@@ -1,0 +1,69 @@
+import type { VNode } from "preact";
+import { formatDuration } from "../../../analysis/wording.ts";
+import { formatMoney } from "../../../billing/money.ts";
+import { inert } from "../../../support/inert.ts";
+import type { Dashboard, TrialRow } from "../../dashboard.ts";
+import { shownCells } from "../../shown-cells.ts";
+import { Name, Table } from "../parts.tsx";
+import { trialHref } from "../route.ts";
+
+interface TrialListProps {
+  dashboard: Dashboard;
+  trials: TrialRow[];
+  /** What tells its rows apart. */
+  names: ("task" | "cell")[];
+}
+
+/** Each row leads to its trajectory, at the step that shows its label. */
+export function TrialList({ dashboard: { summary, has_trajectories }, trials, names }: TrialListProps): VNode {
+  const cells = new Map(shownCells(summary).map((cell) => [cell.index, cell]));
+  const hasDetail = trials.some(({ detail }) => detail);
+  const [hasCost, hasTime] = [trials.some(({ cost }) => cost), trials.some(({ wall_ms }) => wall_ms !== null)];
+  return (
+    <Table class="trials">
+      <thead>
+        <tr>
+          <th>Outcome</th>
+          <th>Trial</th>
+          {hasDetail && <th>Cause</th>}
+          {hasCost && <th class="number">Cost</th>}
+          {hasTime && <th class="number">Time</th>}
+        </tr>
+      </thead>
+      <tbody>
+        {trials.map(({ trial, status, label, step, detail, cost, currency, wall_ms, ...row }) => {
+          const { run = "", label: cell = "" } = cells.get(row.cell) ?? {};
+          const [first, ...rest] = [
+            ...names.map((name) => (name === "task" ? row.task : cell)),
+            `repeat ${row.repeat_index + 1}`,
+          ];
+          const outcome = `${inert(label ?? status)}${status === "error" && label ? " (error)" : ""}${step ? `, step ${step}` : ""}`;
+          return (
+            <tr key={`${run} ${trial}`}>
+              <td>
+                <i class={`key ${status}`} />
+                {has_trajectories ? (
+                  <a href={trialHref(run, trial, step)} data-row>
+                    {outcome}
+                  </a>
+                ) : (
+                  outcome
+                )}
+              </td>
+              <td class="prose">
+                <Name>{first ?? ""}</Name> <span class="muted">{inert(rest.map((it) => `· ${it}`).join(" "))}</span>
+              </td>
+              {hasDetail && (
+                <td class="prose cause">
+                  <span>{inert(detail ?? "")}</span>
+                </td>
+              )}
+              {hasCost && <td class="number">{cost && currency ? formatMoney(cost, currency) : "–"}</td>}
+              {hasTime && <td class="number">{wall_ms === null ? "–" : formatDuration(wall_ms)}</td>}
+            </tr>
+          );
+        })}
+      </tbody>
+    </Table>
+  );
+}

@@ -1,0 +1,116 @@
+// Differences and claims, each as an interval against what it is judged by.
+import type { Ablation } from "../../analysis/compare/ablation.ts";
+import { ablationLabel } from "../../analysis/compare/ablation-wording.ts";
+import type { PairTest } from "../../analysis/compare/pairs.ts";
+import { groupBy } from "../../analysis/cost/group.ts";
+import { labelsAmong } from "../../analysis/select.ts";
+import { formatDifference, pointsApart } from "../../analysis/verdict-wording.ts";
+import { formatPassRate, percent } from "../../analysis/wording.ts";
+import type { JudgedClaim } from "../dashboard.ts";
+import { findCell, type ShownCell } from "../shown-cells.ts";
+import { type Chart, type Figure, finished, type Part, percentChannel, TIP } from "./figure.ts";
+import { intervalChart, type Row } from "./rows.ts";
+
+export interface Contrast extends Omit<Row, "figures"> {
+  test: Pick<PairTest, "verdict" | "difference">;
+}
+
+export const HOLLOW = "A hollow point is no clear difference.";
+
+/** Paired differences in pass rate, around a line at zero. */
+export function forest(contrasts: Contrast[], title: string, cells: ShownCell[]): Chart {
+  const rows = contrasts.map(({ test: { difference, verdict }, ...row }) => ({
+    ...row,
+    interval: difference && {
+      estimate: difference.estimate * 100,
+      low: difference.low * 100,
+      high: difference.high * 100,
+    },
+    figures: difference ? formatDifference(difference) + (verdict === "withheld" ? ", no verdict" : "") : "no data",
+    isOpen: verdict === "open" || verdict === "withheld",
+  }));
+  const reach = Math.max(5, ...rows.flatMap(({ interval }) => (interval ? [-interval.low, interval.high] : [])));
+  const x = {
+    type: "quantitative",
+    scale: { domain: [-reach, reach], nice: 6 },
+    axis: { title, tickCount: 6, labelExpr: "datum.value > 0 ? '+' + datum.label : datum.label" },
+  };
+  return (canvas) => {
+    const zero = {
+      data: { values: rows.map((_, row) => ({ row, zero: 0 })) },
+      mark: {
+        type: "tick",
+        color: canvas.theme.ink,
+        thickness: 1,
+        size: canvas.width < 560 ? 12 : rows.length > 20 ? 20 : 28,
+        opacity: 1,
+        aria: false,
+      },
+      encoding: { x: { type: "quantitative", field: "zero" } },
+    };
+    return finished(intervalChart(rows, x, canvas, [zero]), cells, canvas);
+  };
+}
+
+export function ablationFigure(cells: ShownCell[], ablations: Ablation[]): Figure {
+  const about = { name: "ablation", heading: "Ablation" };
+  if (ablations.length === 0) return { ...about, caption: "It takes a grid that ablates plugins.", charts: [] };
+  const groups = groupBy(ablations, (it) => [it.run, it.model, it.harness, it.base]);
+  const bases = groups.map(([first]) => ({ ...first, profile: first.base }));
+  const contrasts = groups.flatMap((own, at) =>
+    own
+      .toSorted((a, b) => (b.pass_rate.difference?.estimate ?? 0) - (a.pass_rate.difference?.estimate ?? 0))
+      .map((it) => ({
+        label: (groups.length > 1 ? `${bases.map(labelsAmong(bases))[at]}: ` : "") + ablationLabel(it),
+        test: it.pass_rate,
+        link: { a: findCell(cells, it)?.id ?? "", b: findCell(cells, { ...it, profile: it.base })?.id ?? "" },
+      })),
+  );
+  const shown = ablations.flatMap((it) => findCell(cells, it) ?? []);
+  const caption = `What adding (+) or removing (−) one plugin did to the pass rate, task by task, with 95% intervals. ${HOLLOW}`;
+  return { ...about, caption, charts: [forest(contrasts, "Change in pass rate (points)", shown)] };
+}
+
+export function claimsFigure(cells: ShownCell[], claims: JudgedClaim[]): Figure {
+  const about = { name: "claims", heading: "Claims and their reproductions" };
+  const hasManyRuns = claims.some(({ run }) => run !== claims[0]?.run);
+  const judged = claims.flatMap(({ name, run, figures }) =>
+    figures ? { ...figures, label: hasManyRuns ? `${name} in ${run}` : name } : [],
+  );
+  if (judged.length === 0)
+    return { ...about, caption: "No run was judged against a claim. Name one with --claim.", charts: [] };
+  const rows = judged.map(({ label, measured, verdict }) => ({
+    label,
+    interval: measured,
+    figures: measured ? `${formatPassRate(measured)}, ${verdict}` : verdict,
+    isOpen: verdict === "not comparable" || verdict === "inconclusive",
+  }));
+  const values = judged.map(({ score, margin }, row) => ({
+    ...{ row, score, from: Math.max(0, score - margin), to: Math.min(1, score + margin) },
+    tip: `Claimed: ${percent(score)}% ± ${pointsApart(margin)}`,
+  }));
+  const shown = judged.flatMap(({ cell }) => findCell(cells, cell) ?? []);
+  const chart: Chart = (canvas) => {
+    const [, color] = canvas.theme.series;
+    const at = (field: string): Part => ({ field, type: "quantitative" });
+    const size = canvas.width < 560 ? 14 : 20;
+    const claimed = [
+      {
+        data: { values },
+        mark: { type: "bar", color, opacity: 0.3, height: size },
+        encoding: { x: at("from"), x2: { field: "to" }, ...TIP },
+      },
+      {
+        data: { values },
+        mark: { type: "tick", color, size, thickness: 2, opacity: 1 },
+        encoding: { x: at("score"), ...TIP },
+      },
+    ];
+    const x = percentChannel("Measured (90% interval) and claimed (band)");
+    return finished(intervalChart(rows, x, canvas, claimed), shown, canvas);
+  };
+  const caption =
+    "The band is the claimed score with its margin. A claim is reproduced when the measured interval lies inside it. " +
+    "A hollow point settles nothing.";
+  return { ...about, caption, charts: [chart] };
+}

@@ -1,0 +1,57 @@
+import { EFFORTS } from "../../analysis/compare/curves.ts";
+import { groupBy } from "../../analysis/cost/group.ts";
+import { mean } from "../../analysis/pass-rate.ts";
+import { formatCoverage, formatPassRate, percent } from "../../analysis/wording.ts";
+import type { ShownCell } from "../shown-cells.ts";
+import { type Chart, type Figure, finished, NOTHING_GRADED, sentences } from "./figure.ts";
+import { shadedGrid } from "./shaded-grid.ts";
+
+type Across = "harness" | "profile";
+
+/** Model × harness for each profile. With a single harness, the profiles go across instead. */
+export function heatMaps(all: ShownCell[]): Figure {
+  const cells = all.filter(({ model }) => model !== "none");
+  const varies = (axis: Across | "run"): boolean => cells.some((cell) => cell[axis] !== cells[0]?.[axis]);
+  const [across, held]: [Across, Across] = varies("harness") ? ["harness", "profile"] : ["profile", "harness"];
+  const about = { name: "heat-map", heading: `Model × ${varies(across) ? across : "harness"}` };
+  if (!cells.some((cell) => cell.pass_rate)) return { ...about, caption: NOTHING_GRADED, charts: [] };
+  if (!varies(across)) return { ...about, caption: "It takes two harnesses, or two profiles.", charts: [] };
+
+  // Runs share a map unless they hold the same cell.
+  const isRepeated = groupBy(cells, (it) => [it.model, it.harness, it.profile]).length < cells.length;
+  const inOrder = cells.toSorted((a, b) => a.index - b.index);
+  const maps = groupBy(inOrder, (cell) => [cell[held], isRepeated && cell.run]).map((group) => {
+    const names = [varies(held) && `${held} ${group[0][held]}`, isRepeated && `run ${group[0].run}`].filter(Boolean);
+    return heatMap(group, across, names.length > 0 ? `With ${names.join(", ")}` : undefined);
+  });
+  const caption = sentences(
+    "Pass rates, with the best model first.",
+    cells.some((cell) => formatCoverage(cell).length > 0) && "* marks a cell with missing trials.",
+  );
+  return { ...about, caption, charts: maps };
+}
+
+/** The names on an axis by their mean pass rate, the best first. */
+export function bestFirst(cells: ShownCell[], axis: "model" | Across): string[] {
+  const score = (own: ShownCell[]): number => mean(own.flatMap((cell) => cell.pass_rate?.estimate ?? [])) || 0;
+  return groupBy(cells, (cell) => [cell[axis]])
+    .sort((a, b) => score(b) - score(a))
+    .map(([cell]) => cell[axis]);
+}
+
+function heatMap(cells: ShownCell[], across: Across, title: string | undefined): Chart {
+  const rows = bestFirst(cells, "model");
+  const columns = bestFirst(cells, across).sort((a, b) => EFFORTS.indexOf(a) - EFFORTS.indexOf(b));
+  const boxes = cells.map((cell) => {
+    const [rate, coverage] = [cell.pass_rate, formatCoverage(cell)];
+    return {
+      row: rows.indexOf(cell.model),
+      column: columns.indexOf(cell[across]),
+      share: rate?.estimate ?? null,
+      text: rate ? `${percent(rate.estimate)}%${coverage.length > 0 ? "*" : ""}` : "no data",
+      tip: [cell.label, rate ? formatPassRate(rate) : "no data", ...coverage].join("\n"),
+      link: { cell: cell.id },
+    };
+  });
+  return (canvas) => finished(shadedGrid({ title, rows, columns, boxes }, canvas), cells, canvas);
+}

@@ -1,0 +1,43 @@
+import { formatMoney } from "../../billing/money.ts";
+import type { Part } from "./figure.ts";
+
+export interface MoneyScale {
+  channel: Part;
+  /** How far along the axis an amount lies, from 0 to 1. */
+  share: (amount: number) => number;
+}
+
+export function money(amount: number, currency: string): string {
+  return formatMoney(String(amount), currency);
+}
+
+/** A position channel from zero. */
+export function moneyChannel(title: string): Part {
+  return { type: "quantitative", axis: { title, format: ",.12~r", tickCount: 5, labelOverlap: true } };
+}
+
+/** Logarithmic when the costs span more than tenfold and none is zero. */
+export function moneyScale(amounts: number[], subject: string, currency: string): MoneyScale {
+  const [least, most] = [Math.min(...amounts), Math.max(...amounts)];
+  if (least === 0 || most <= least * 10) {
+    const end = most * 1.15 || 1;
+    const scale = { domain: [0, end], nice: false };
+    return { channel: { ...moneyChannel(`${subject} (${currency})`), scale }, share: (amount) => amount / end };
+  }
+  const [start, end] = [least / 1.4, most * 1.4];
+  const steps = end / start > 1000 ? [1] : [1, 2, 5];
+  const decades = Array.from(
+    { length: Math.log10(end / start) + 2 },
+    (_, index) => Math.floor(Math.log10(start)) + index,
+  );
+  const ticks = decades.flatMap((decade) => steps.map((step) => Number(`${step}e${decade}`)));
+  const { type, axis } = moneyChannel(`${subject} (${currency}, log scale)`);
+  return {
+    channel: {
+      type,
+      scale: { type: "log", domain: [start, end], nice: false },
+      axis: { ...(axis as Part), values: ticks.filter((tick) => start <= tick && tick <= end) },
+    },
+    share: (amount) => Math.log(amount / start) / Math.log(end / start),
+  };
+}

@@ -1,0 +1,50 @@
+import { inert } from "../../support/inert.ts";
+
+/** The width of a label in pixels. */
+export type Measure = (text: string) => number;
+
+/** No label has room for more, and measuring is slow. */
+const MOST_CHARACTERS = 120;
+const GRAPHEMES = new Intl.Segmenter();
+
+/** XML cannot hold these either, nor half of a surrogate pair. */
+export function printable(text: string): string {
+  return inert(text).replace(/[\p{Cs}\ufffe\uffff]/gu, "\ufffd");
+}
+
+export function widest(texts: string[], measure: Measure): number {
+  return [...new Set(texts)].reduce((most, text) => Math.max(most, measure(text)), 0);
+}
+
+/** Cuts from the middle, because names that begin alike differ at the end. */
+export function fitted(text: string, room: number, measure: Measure): string {
+  if (text.length <= MOST_CHARACTERS && measure(text) <= room) return text;
+  const letters = Array.from(GRAPHEMES.segment(text), ({ segment }) => segment);
+  for (let kept = Math.min(letters.length - 1, MOST_CHARACTERS); kept > 1; kept--) {
+    const cut = `${letters.slice(0, kept >> 1).join("")}…${letters.slice(-Math.ceil(kept / 2)).join("")}`;
+    if (measure(cut) <= room) return cut;
+  }
+  return "…";
+}
+
+/** Fits names that stand side by side. Where a cut would make two alike, what all of them share goes instead. */
+export function fittedApart(texts: string[], room: number, measure: Measure): string[] {
+  const cut = texts.map((text) => fitted(text, room, measure));
+  if (new Set(cut).size === new Set(texts).size) return cut;
+  const words = texts.map((text) => text.split(/(?<=[\s,/_-])/));
+  const isShared = (word: string): boolean => words.every((own) => own.includes(word));
+  return words.map((own) => {
+    const telling = own.map((word) => (isShared(word) ? "…" : word)).join("");
+    return fitted(telling.replace(/…+/g, "…"), room, measure);
+  });
+}
+
+export function wrapped(text: string, room: number, measure: Measure): string[] {
+  const lines: string[] = [];
+  for (const word of text.split(" ")) {
+    const longer = `${lines.at(-1)} ${word}`;
+    if (lines.length > 0 && measure(longer) <= room) lines[lines.length - 1] = longer;
+    else lines.push(fitted(word, room, measure));
+  }
+  return lines;
+}
