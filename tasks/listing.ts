@@ -19,7 +19,7 @@ export interface Listing extends Pick<TaskEntry, "name" | "dir" | "tags" | "meta
   /** Null when its files are not all there. */
   hash: string | null;
   suite: SuitePin | null;
-  /** Why no sandbox would run it. */
+  /** Why a run would refuse it, whatever the sandbox. */
   problems: string[];
 }
 
@@ -34,7 +34,8 @@ export function listingOf(entry: TaskEntry): Listing {
   try {
     const task = loadTask(entry);
     hash = task.hash;
-    problems.push(...task.unsupported.map((need) => `it needs ${need}`));
+    const variables = task.missingVariables.map((name) => `the host variable ${name}`);
+    problems.push(...[...task.unsupported, ...variables].map((need) => `it needs ${need}`));
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     problems.push(error.message.replace(`${dir}: `, "").replace(/\.$/, ""));

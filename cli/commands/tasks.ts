@@ -4,14 +4,23 @@ import type { FromGitFlags } from "../tasks/from-git.ts";
 import type { ShellFlags } from "../tasks/shell.ts";
 import { overridesOf, withSettingFlags } from "./grid-flags.ts";
 import { positive } from "./positive.ts";
+import { registerTasksImport } from "./tasks-import.ts";
 
 const SOURCES = "a suite's name, a git URL, a task folder or a folder of tasks; or one grid file";
 const FILTERS: GridKey[] = ["include", "exclude", "tags", "exclude_tags", "difficulty", "sample", "seed", "max_tasks"];
-const SANDBOX: GridKey[] = ["sandbox", "allow"];
+const SANDBOX: GridKey[] = ["sandbox", "allow", "pass_env", "judge", "budget"];
 
 export function registerTasks(program: Command): void {
   const tasks = program.command("tasks").description("list, write, import and check tasks");
-  for (const register of [registerList, registerCheck, registerNew, registerFromGit, registerShell]) register(tasks);
+  for (const register of [
+    registerList,
+    registerCheck,
+    registerNew,
+    registerFromGit,
+    registerTasksImport,
+    registerShell,
+  ])
+    register(tasks);
 }
 
 function examples(...commands: string[]): string {

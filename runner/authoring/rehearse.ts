@@ -38,7 +38,8 @@ export function standIn(name: string, run: Adapter["run"]): Adapter {
 
 /** For a stand-in that takes its own time. */
 export function withoutAgentClock(task: Task): Task {
-  return { ...task, agent: { ...task.agent, timeoutMs: undefined } };
+  const steps = task.steps.map((step) => ({ ...step, agent: { ...step.agent, timeoutMs: undefined } }));
+  return { ...task, ...steps[0], steps };
 }
 
 /** What a stand-in returns to end its trial with no verifier. */

@@ -8,9 +8,11 @@ const REFERENCE =
 const METHOD = /[,;:]?\s+(by\s+\w+ing\b|(?:->|=>|→)).*$/i;
 const SWAP =
   /\b(use|using|call|return)\b.*\b(instead of|rather than)\b|\breplac\w+\b.+\bwith\b|\b(chang|switch)\w*\b.*[`'"<>=+*].*\bto\b/i;
-const TOKEN = /\w+|[^\w\s]/g;
+const TOKEN = /[a-z]{2,}(?:-[a-z]{2,})+|\w+|[^\w\s]/g;
 const OPERATOR = /[=<>+*/%&|!([-]/;
 const NAME = /[A-Za-z_]\w{2,}/g;
+const DEFINITION =
+  /\b(?:def|class|function\*?|func(?: \([^)]*\))?|fn|const|let|var|type|struct|enum|interface) +(\w{3,})|\b(\w{3,})(?= *(?:=[^=>]|: *\w.*[,;=]|\([^()]*\)[^(){};]*\{))/g;
 const MAX_NAMES = 12;
 
 /** The texts that tell what the agent knows already from what only the fix holds. */
@@ -33,27 +35,28 @@ export function describeProblem(message: string, text: FixText, withBody: boolea
     const tells = SWAP.test(kept) || [...phrasesOf(kept)].some((phrase) => secret.has(phrase));
     return tells || !/\p{L}/u.test(kept) ? "" : kept;
   };
+  const told = (paragraph: string): string =>
+    paragraph
+      .split(/(?<=[.!?])\s+/)
+      .map(safe)
+      .filter(Boolean)
+      .join(" ");
   const paragraphs = body
     .filter((line) => withBody && !TRAILER.test(line))
     .join("\n")
     .replace(/```.*?(```|$)/gs, "")
     .replace(/^( {4}|\t|[+-](?! \p{L})|@@).*/gmu, "")
-    .split(/\n\s*\n/)
-    .map((paragraph) =>
-      paragraph
-        .split(/(?<=[.!?])\s+/)
-        .map(safe)
-        .filter(Boolean)
-        .join(" "),
-    );
-  return [safe(subject), ...paragraphs].filter(Boolean).join("\n\n");
+    .split(/\n\s*\n/);
+  return [subject, ...paragraphs].map(told).filter(Boolean).join("\n\n");
 }
 
-/** The names that the fix brings in and its tests call, which no agent could guess. */
+/** The names that the fix defines and its tests call, which no agent could guess. */
 export function newNames({ added, tests }: FixText, isInParent: (name: string) => boolean): string[] {
   const code = (text: string): string => text.replace(/(["'`]).*?\1|(#|\/\/).*/g, "");
   const used = new Set(code(tests).match(NAME));
-  const shared = [...new Set(code(added).match(NAME))].filter((name) => used.has(name));
+  const shared = [
+    ...new Set(Array.from(code(added).matchAll(DEFINITION), ([, named, set]) => named ?? set ?? "")),
+  ].filter((name) => used.has(name));
   return shared.filter((name) => !isInParent(name)).slice(0, MAX_NAMES);
 }
 

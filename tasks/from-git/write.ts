@@ -13,6 +13,8 @@ const VERIFIER_GRACE_SEC = 60;
 /** They decide what the test command does, so the agent's edits to them must not count. */
 const TEST_SETTINGS =
   /^(package\.json|(GNU)?[Mm]akefile|pytest\.ini|tox\.ini|setup\.cfg|pyproject\.toml|\.mocharc\..*|(jest|vitest)\.config\..*)$/;
+const TEST_PROGRAM = /\.(py|[cm]?[jt]sx?|rb|php|go|rs|(ba)?sh|bats|exs|t)$/;
+const TEST_SUPPORT = /(^|\/)(conftest\.py|__init__\.py|(fixtures|data|testdata|support|helpers)\/)/;
 const IMAGES: [image: string, command: RegExp, manifest: RegExp][] = [
   ["node:20-bookworm-slim", /\b(node|npm|npx|yarn)\b/, /^package\.json$/],
   ["python:3.12-slim", /\b(python3?|pytest|tox)\b/, /^(pyproject\.toml|setup\.py)$/],
@@ -74,7 +76,7 @@ export function writeFixTask(repository: Repository, fix: Fix, recipe: Recipe, d
   );
   const problem = describeProblem(message, text, recipe.withBody ?? false);
   const names = newNames(text, (name) => isInTree(gitDir, parent, name));
-  const command = test.replaceAll(CHANGED_TESTS, () => quote(...changedTests));
+  const command = test.replaceAll(CHANGED_TESTS, () => quote(...runnable(changedTests)));
   writeNewFiles(dir, {
     "instruction.md": instructionOf(problem, names, test.includes(CHANGED_TESTS) ? undefined : test, changedTests),
     "task.toml": `${stringify({
@@ -101,6 +103,12 @@ export function writeFixTask(repository: Repository, fix: Fix, recipe: Recipe, d
     "solution/commit-message.txt": message,
   });
   return problem;
+}
+
+/** Without the fixtures and snapshots, which a test runner refuses as operands. */
+function runnable(paths: string[]): string[] {
+  const tests = paths.filter((path) => TEST_PROGRAM.test(path) && !TEST_SUPPORT.test(path));
+  return tests.length > 0 ? tests : paths;
 }
 
 function script(...lines: string[]): string {

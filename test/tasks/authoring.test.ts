@@ -231,13 +231,14 @@ describe("from-git", () => {
 
   const text = {
     before: "if (n < limit) total(n)",
-    added: "if (n <= limit) clampAll(n)",
-    tests: "expect(clampAll(1), 'limit')",
+    added: "if (n <= limit) throw RangeError(n) // free-form\nfunction clampAll(n) {",
+    tests: "expect(clampAll(1), 'limit').toThrow(RangeError)",
   };
   test.each([
     ["Fix the last page (#12)\n\nIt was lost.", false, "Fix the last page"],
     ["Fix total() by adding a guard", false, "Fix total()"],
     ["Check n <= limit", false, ""],
+    ["Allow free-form pages. Check n <= limit", false, "Allow free-form pages."],
     ["Use floor instead of round", false, ""],
     [
       "Fix paging\r\n\r\nThe last page\r\nis lost. Now n <= limit. See https://host/1\r\n\r\n```\r\nx\r\n```\r\nSigned-off-by: A",
@@ -248,7 +249,7 @@ describe("from-git", () => {
     expect(describeProblem(message, text, withBody)).toBe(said),
   );
 
-  test("the instruction names what the tests call and the parent lacks", () => {
+  test("the instruction names what the fix defines and the tests call", () => {
     expect(newNames(text, (name) => text.before.includes(name))).toEqual(["clampAll"]);
   });
 });

@@ -65,10 +65,6 @@ describe("parts", () => {
     expect(task).toMatchObject({ solution: undefined, environment: { image: "debian", hasDockerfile: false } });
   });
 
-  test("a compose file is unsupported", () => {
-    expect(taskWith({ "environment/docker-compose.yaml": "" }).unsupported).toEqual(["a compose file"]);
-  });
-
   test("an environment folder with nothing to build is unsupported", () => {
     const task = taskWith({ "environment/Dockerfile": undefined, "environment/.gitkeep": "" });
     expect(task.unsupported).toEqual(["an environment with no Dockerfile and no docker_image"]);

@@ -1,6 +1,6 @@
 // Whether a solution, a test or a future commit is where the agent could read it.
 import { posix } from "node:path";
-import { oracle } from "../../../adapters/oracle.ts";
+import { oracleSolves } from "../../../adapters/oracle.ts";
 import type { AgentContext } from "../../../adapters/types.ts";
 import type { SandboxName } from "../../../sandbox/types.ts";
 import { futureOf, type History, readHistory } from "./history.ts";
@@ -37,7 +37,7 @@ export async function findLeaks(context: AgentContext, name: SandboxName, interr
     const { timeoutMs } = task.agent;
     // The agent's own clock has been running during the search.
     const signal = AbortSignal.any([interrupt, ...(timeoutMs ? [AbortSignal.timeout(timeoutMs)] : [])]);
-    if (oracle.refusal?.(task) === undefined) await oracle.run(Object.create(context, { signal: { value: signal } }));
+    if (task.solution) await oracleSolves(sandbox, task, signal);
   };
 
   try {

@@ -1,7 +1,8 @@
 import { hash } from "node:crypto";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import picomatch from "picomatch";
+import { portableFiles } from "../../../tasks/files.ts";
 import { listTree } from "../../../tasks/tree.ts";
 import type { Task } from "../../../tasks/types.ts";
 
@@ -33,29 +34,35 @@ export class Secrets {
   readonly oracle: string;
   readonly #isDeclared: (path: string) => boolean;
 
-  constructor({ dir, instruction, metadata }: Task) {
-    const steps = existsSync(join(dir, "steps")) ? readdirSync(join(dir, "steps")).map((name) => `steps/${name}/`) : [];
-    const folders = ["", ...steps].flatMap((step) => [`${step}tests`, `${step}solution`]);
+  constructor({ dir, steps, metadata }: Task) {
+    const homes = ["", ...steps.flatMap(({ stepName }) => (stepName ? [`steps/${stepName}/`] : []))];
+    const folders = homes.flatMap((home) => [`${home}tests`, `${home}solution`]);
     const read = folders
       .filter((folder) => existsSync(join(dir, folder)))
       .flatMap((folder) => listTree(join(dir, folder), undefined, `${folder}/`))
-      .flatMap(({ type, path, source }) => (type === "file" ? [{ path, saved: readFileSync(source) }] : []));
+      .flatMap((entry) => {
+        // A script saved on Windows can reach the sandbox as saved or cleaned.
+        const [cleaned] = portableFiles([entry]);
+        if (cleaned?.type !== "file") return [];
+        const [saved, other] = [readFileSync(entry.source), cleaned.read()];
+        return [{ path: entry.path, saved, spellings: other.equals(saved) ? [saved] : [saved, other] }];
+      });
     const textOf = (pattern: RegExp): string =>
       read.flatMap(({ path, saved }) => (pattern.test(path) ? [saved.toString()] : [])).join("\n");
     const scripts = textOf(ENTRY_SCRIPT);
     const globs = [metadata.visible].flat().filter((glob) => typeof glob === "string" && glob !== "") as string[];
 
-    this.instruction = instruction;
+    this.instruction = steps.map(({ instruction }) => instruction).join("\n");
     this.oracle = textOf(/(^|\/)solution\/solve\.sh$/);
     this.#isDeclared = picomatch(globs, { dot: true });
     this.files = read
       .filter(({ path, saved }) => saved.length > 0 && !this.#isDeclared(path))
-      .flatMap(({ path, saved }) => {
+      .flatMap(({ path, spellings }) => {
         const name = posix.basename(path);
         const isNamed =
           TELLING_NAME.test(name) && (ANSWER_NAME.test(name) || PROGRAM.test(name) || !INPUT_NAME.test(name));
         const isTelling = isNamed || (PROGRAM.test(name) && runs(scripts, path));
-        return spellingsOf(saved).map((content) => {
+        return spellings.map((content) => {
           const blob = hash("sha1", Buffer.concat([Buffer.from(`blob ${content.length}\0`), content]));
           return {
             path,
@@ -93,12 +100,4 @@ export function runs(script: string, path: string): boolean {
   const [, folder, inside] = /(tests|solution)\/(.*)/s.exec(path.replace(/^steps\/[^/]+\//, "")) ?? [];
   const expanded = script.replace(/(\$\{?\w*(DIR|HERE|dir|here)\}?|\$\(dirname [^)]*\))"?\//g, `/${folder}/`);
   return mentions(expanded, `/${folder}/${inside}`);
-}
-
-/** A script saved on Windows reaches the sandbox cleaned. */
-function spellingsOf(saved: Buffer): Buffer[] {
-  if (saved.includes(0)) return [saved];
-  const text = saved.toString("latin1").replace(/^\xef\xbb\xbf/, "");
-  const cleaned = Buffer.from(text.replaceAll("\r\n", "\n"), "latin1");
-  return cleaned.equals(saved) ? [saved] : [saved, cleaned];
 }
