@@ -53,12 +53,7 @@ export function readEnvironment(dir: string, tree: TreeEntry[]): Environment | {
   if (!existsSync(join(dir, dockerfilePath))) return { reason: `it has no ${dockerfilePath}` };
   const recipe = readRecipe(resolveInTask(dir, dockerfilePath));
 
-  const {
-    build: __,
-    working_dir,
-    command = null,
-    ...main
-  } = portable(client, clientName, sidecars.length > 0);
+  const { build: __, working_dir, command = null, ...main } = portable(client, clientName, sidecars.length > 0);
   // Null brings back the image's own command, which Harbor replaces with a sleep.
   if (JSON.stringify(command) !== JSON.stringify(IDLE)) main.command = command;
   // Harbor builds environment/Dockerfile. A context that is further down moves up, if nothing else needs the rest.
@@ -101,7 +96,9 @@ function readRecipe(file: string): { sources: string[]; copiesAll: boolean } {
   const wordsOf = (it: Copy): string[] => it.getJSONStrings().map((word) => word.getJSONValue());
   const copies = instructions.filter((it) => ["COPY", "ADD"].includes(it.getKeyword())) as Copy[];
   const sources = copies
-    .filter((it) => !it.getFlags().some((flag) => flag.getName() === "from") && !it.getArgumentsContent()?.includes("<<"))
+    .filter(
+      (it) => !it.getFlags().some((flag) => flag.getName() === "from") && !it.getArgumentsContent()?.includes("<<"),
+    )
     .flatMap((it) =>
       (wordsOf(it).length > 0 ? wordsOf(it) : it.getArguments().map((word) => word.getValue())).slice(0, -1),
     )

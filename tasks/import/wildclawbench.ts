@@ -109,8 +109,7 @@ function readTask(root: string, file: string, category: string): Entry {
       environment: {
         env: Object.fromEntries(variables.map((name) => [name, `\${${name}}`])),
         // It is the one thing that Harbor runs in a started container before the agent.
-        healthcheck:
-          task.Warmup.length > 0 ? { command: "bash /warmup.sh", timeout_sec: 900, retries: 1 } : undefined,
+        healthcheck: task.Warmup.length > 0 ? { command: "bash /warmup.sh", timeout_sec: 900, retries: 1 } : undefined,
       },
     },
     files: {
