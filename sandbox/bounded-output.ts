@@ -1,3 +1,5 @@
+export const DEFAULT_MAX_OUTPUT_BYTES = 2 ** 20;
+
 /** Keeps the start and the end of an output of any length, in bounded memory. */
 export class BoundedOutput {
   readonly #half: number;

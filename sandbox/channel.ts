@@ -17,7 +17,7 @@ const HEARTBEAT_MS = 2_000;
 const SILENT_HEARTBEATS_UNTIL_LOST = 60;
 const HEARTBEATS_TO_DIE = 3;
 const MAX_WRITE_BYTES = 256 * 1024;
-const KILLED = 137;
+export const KILLED = 137;
 
 /** The standard streams of the supervisor. */
 export interface Transport {

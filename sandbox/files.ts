@@ -43,7 +43,8 @@ export async function upload(channel: Channel, entries: FileEntry[]): Promise<vo
 
 export function emptyFolder(channel: Channel, dir: string, mode: number): Promise<void> {
   const path = quote(dir);
-  const remove = `{ [[ ! -e ${path} && ! -L ${path} ]] || rm -rf -- ${path}; }`;
+  // A folder that is shared with a sidecar can be emptied, and not removed.
+  const remove = `{ [[ ! -e ${path} && ! -L ${path} ]] || rm -rf -- ${path} || hg_is_empty_folder ${path}; }`;
   return channel.run(`hg_is_empty_folder ${path} || { ${remove} && mkdir -p -m ${mode.toString(8)} -- ${path}; }`);
 }
 

@@ -1,6 +1,6 @@
 import type { Duplex } from "node:stream";
 import { downloadWithTar } from "./archive.ts";
-import { BoundedOutput } from "./bounded-output.ts";
+import { BoundedOutput, DEFAULT_MAX_OUTPUT_BYTES } from "./bounded-output.ts";
 import { Channel, ignoringLoss, type Job, type Transport } from "./channel.ts";
 import { download, emptyFolder, upload } from "./files.ts";
 import { quote } from "./quote.ts";
@@ -19,8 +19,6 @@ import {
 } from "./types.ts";
 import { ACCOUNT_PROBE, type Account, findAccount, isRoot, ROOT } from "./users.ts";
 
-const DEFAULT_MAX_OUTPUT_BYTES = 2 ** 20;
-
 export interface Machine {
   transport: Transport;
   workdir: string;
@@ -28,8 +26,8 @@ export interface Machine {
   user: string;
   /** The variables that the supervisor was started with. */
   env: Record<string, string>;
-  /** Absent when all of the environment's policies are the same. */
-  setNetwork?(policy: NetworkPolicy): Promise<void>;
+  /** Absent where the policy cannot change. */
+  network?: { setPolicy(policy: NetworkPolicy): Promise<void> | void } | undefined;
   sidecars?: Map<string, Service>;
   /** Ends the machine, and leaves its sidecars running. */
   stop?(): Promise<void>;
@@ -56,6 +54,11 @@ export class SupervisedSandbox implements Sandbox {
     return this.channel.lost;
   }
 
+  /** For when something that the sandbox depends on has failed. */
+  lose(reason: string): void {
+    this.channel.close(reason);
+  }
+
   /** Lays out Harbor's folders, and looks the users up before an agent can edit them. */
   async boot(users: string[], files: FileEntry[]): Promise<void> {
     const folders = `mkdir -p -m 777 /logs/agent /logs/verifier /logs/artifacts`;
@@ -72,8 +75,8 @@ export class SupervisedSandbox implements Sandbox {
   }
 
   /** Starts one of the image's own services, which `killAll` spares. */
-  startService(command: string): Promise<void> {
-    const script = this.#script(command, {});
+  startService(command: string, cwd: string): Promise<void> {
+    const script = this.#script(command, { cwd });
     return this.channel.run(`set -m; (exec {hg_lock}>&-; ${script}) >/dev/null 2>&1 & disown; set +m`);
   }
 
@@ -117,7 +120,7 @@ export class SupervisedSandbox implements Sandbox {
   }
 
   async setNetwork(policy: NetworkPolicy): Promise<void> {
-    await this.#machine.setNetwork?.(policy);
+    await this.#machine.network?.setPolicy(policy);
   }
 
   service(name: string): Service {
@@ -127,12 +130,12 @@ export class SupervisedSandbox implements Sandbox {
   }
 
   async stopMain(): Promise<void> {
-    this.channel.close("the main service is stopped");
+    this.lose("the main service is stopped");
     await (this.#machine.stop ?? this.#machine.destroy)();
   }
 
   listen(node: string, accept: (connection: Duplex) => void): Promise<number> {
-    return startRelay(this, node, 0, accept);
+    return startRelay(this, node, 0, { accept });
   }
 
   hasLeftovers(): Promise<boolean> {

@@ -4,7 +4,7 @@ import type { FileEntry } from "./types.ts";
 
 const BLOCK = 512;
 /** Fixed, so that a build does not depend on when its task was checked out. Zip files cannot hold years before 1980. */
-const MODIFIED = new Date("2020-01-01T00:00:00Z");
+export const MODIFIED = new Date("2020-01-01T00:00:00Z");
 
 /** A tar archive, an entry at a time. */
 export function* tarOf(entries: Iterable<FileEntry>): Generator<Buffer> {

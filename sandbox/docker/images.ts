@@ -1,72 +1,182 @@
-import { Readable } from "node:stream";
+// Builds and pulls go through the `docker` command, which brings BuildKit and the user's registry credentials.
+import { createHash } from "node:crypto";
+import { chmod, mkdir, mkdtemp, rm, symlink, utimes, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
 import type Docker from "dockerode";
 import { messageOf } from "../../support/errors.ts";
-import { buildContext, withContent } from "../context.ts";
-import { tarOf } from "../tar.ts";
-import { type Environment, type FileEntry, SetupError } from "../types.ts";
+import { type Build, type ImageSource, isMainBuild } from "../builds.ts";
+import { buildContext, textIn } from "../context.ts";
+import { MODIFIED } from "../tar.ts";
+import { type ContextEntry, type Environment, SetupError } from "../types.ts";
+import { type Engine, unlessMissing } from "./engine.ts";
 
 const LOG_TAIL_LENGTH = 1_500;
+const IMAGE_NAME = /^\w[\w.:@-]*(\/\w[\w.:@-]*)*$/;
 
-export function imageName(environment: Environment): string {
-  return environment.image ?? `harnessgrid-task:${environment.contextHash.slice(-32)}`;
-}
+export class Images {
+  readonly #engine: Engine;
+  readonly #images = new Map<string, Promise<Docker.ImageInspectInfo>>();
 
-/** The environment's image, pulled or built only if the engine lacks it. */
-export async function ensureImage(
-  docker: Docker,
-  environment: Environment,
-  signal: AbortSignal,
-): Promise<Docker.ImageInspectInfo> {
-  const name = imageName(environment);
-  const image = docker.getImage(name);
-  try {
-    return await image.inspect();
-  } catch (error) {
-    if (statusOf(error) !== 404) throw error;
+  constructor(engine: Engine) {
+    this.#engine = engine;
   }
 
-  const deadline = AbortSignal.timeout(environment.buildTimeoutMs);
-  const abortSignal = AbortSignal.any([signal, deadline]);
-  try {
-    const progress = environment.image
-      ? await docker.pull(name, { abortSignal })
-      : await docker.buildImage(Readable.from(tarOf(contextFiles(environment))), {
-          t: name,
-          forcerm: true,
-          abortSignal,
-        });
-    await follow(docker, progress);
-    return await image.inspect();
-  } catch (error) {
-    const action = environment.image ? `pull ${name}` : "build the image";
-    const cause = deadline.aborted
-      ? `build_timeout_sec (${environment.buildTimeoutMs / 1000}) ran out`
-      : messageOf(error);
-    throw new SetupError(`cannot ${action}: ${cause}`);
+  /** Pulled or built only if the engine lacks it. */
+  ensure(source: ImageSource, environment: Environment, signal?: AbortSignal): Promise<Docker.ImageInspectInfo> {
+    const name = imageName(source, environment);
+    const image =
+      this.#images.get(name) ??
+      this.#obtain(name, source, environment, signal).catch((error) => {
+        // A failed build would fail again, but an engine that did not answer may be back for the next attempt.
+        if (!(error instanceof SetupError)) this.#images.delete(name);
+        throw error;
+      });
+    this.#images.set(name, image);
+    return image;
   }
-}
 
-/** The engine needs its own two files even when they are ignored, and then keeps them out of the image itself. */
-function* contextFiles(environment: Environment): Generator<FileEntry> {
-  const own = environment.context.filter(({ path }) => path === "Dockerfile" || path === ".dockerignore");
-  for (const entry of new Set([...own, ...buildContext(environment)])) yield withContent(entry);
-}
+  async #obtain(
+    name: string,
+    source: ImageSource,
+    environment: Environment,
+    signal: AbortSignal | undefined,
+  ): Promise<Docker.ImageInspectInfo> {
+    const image = this.#engine.docker.getImage(name);
+    const present = await image.inspect().catch(unlessMissing);
+    if (present) return present;
 
-export function statusOf(error: unknown): number | undefined {
-  return (error as { statusCode?: number }).statusCode;
-}
+    const deadline = AbortSignal.timeout(environment.buildTimeoutMs);
+    const abort = AbortSignal.any(signal ? [signal, deadline] : [deadline]);
+    const platform = source.platform ? [`--platform=${source.platform}`] : [];
+    try {
+      if ("image" in source) await this.#run(["pull", ...platform, name], abort);
+      else await this.#build(source, environment.context, [`--tag=${name}`, ...platform], abort);
+    } catch (error) {
+      const action =
+        "image" in source ? `pull ${name}` : `build ${isMainBuild(source) ? "the image" : source.dockerfile}`;
+      const limit = `build_timeout_sec (${environment.buildTimeoutMs / 1000}) ran out`;
+      throw new SetupError(`cannot ${action}: ${deadline.aborted ? limit : messageOf(error)}`);
+    }
+    return image.inspect();
+  }
 
-/** The engine reports a failed build or pull inside a successful response. */
-function follow(docker: Docker, progress: NodeJS.ReadableStream): Promise<void> {
-  return new Promise((resolve, reject) => {
+  /** The builder gets a copy that holds nothing ignored, and a Dockerfile and ignore rules that are no links. */
+  async #build(build: Build, context: ContextEntry[], flags: string[], signal: AbortSignal): Promise<void> {
+    const { buildKitNeeds, STABLE_SYNTAX, syntaxOf } = await import("./dockerfile.ts");
+    let text = dockerfileOf(build, context);
+    const needs = buildKitNeeds(text);
+    const syntax = syntaxOf(text);
+    if (syntax && STABLE_SYNTAX.test(text) && majorOf(this.#engine) >= (needs?.engine ?? 0)) {
+      // The line only asks for the newest syntax. With no registry in reach, the engine's own will do.
+      const isInReach = await this.#run(["pull", syntax], signal).then(
+        () => true,
+        () => false,
+      );
+      if (!isInReach) text = text.replace(STABLE_SYNTAX, "#");
+    }
+
+    const dir = await mkdtemp(join(tmpdir(), "harnessgrid-"));
+    try {
+      const entries = buildContext(context, build);
+      const isIgnoreLink = ({ type, path }: ContextEntry): boolean => type === "link" && path === ".dockerignore";
+      await writeTree(
+        join(dir, "context"),
+        entries.filter((entry) => !isIgnoreLink(entry)),
+      );
+      await writeFile(join(dir, "Dockerfile"), text);
+      await writeFile(join(dir, "Dockerfile.dockerignore"), "# Applied already\n");
+      const options = [
+        ...Object.entries(build.args ?? {}).map(([name, value]) => `--build-arg=${name}=${value}`),
+        ...(build.target ? [`--target=${build.target}`] : []),
+        ...(build.network ? [`--network=${build.network}`] : []),
+      ];
+      const args = [
+        "build",
+        "--force-rm",
+        ...flags,
+        ...options,
+        `--file=${join(dir, "Dockerfile")}`,
+        join(dir, "context"),
+      ];
+      await this.#run(args, signal, needs ? { DOCKER_BUILDKIT: "1" } : {});
+    } finally {
+      await rm(dir, { recursive: true, force: true });
+    }
+  }
+
+  async #run(args: string[], cancelSignal: AbortSignal, variables: Record<string, string> = {}): Promise<void> {
+    const { execa } = await import("execa");
+    // Another builder than the engine's own would neither see its images nor give it the new one.
+    const env = { ...this.#engine.variables, BUILDX_BUILDER: undefined, BUILDKIT_PROGRESS: "plain", ...variables };
+    const command = execa("docker", args, {
+      env,
+      cancelSignal,
+      stdin: "ignore",
+      all: true,
+      buffer: false,
+      reject: false,
+    });
     let log = "";
-    docker.modem.followProgress(
-      progress,
-      (error) => (error ? reject(error) : resolve()),
-      (event: { stream?: string; error?: string }) => {
-        log = (log + (event.stream ?? "")).slice(-LOG_TAIL_LENGTH);
-        if (event.error) reject(new Error(`${event.error}\n${log}`.trim()));
-      },
-    );
-  });
+    command.all.setEncoding("utf8").on("data", (text: string) => {
+      log = (log + text).slice(-LOG_TAIL_LENGTH);
+    });
+    const { failed, code } = await command;
+    if (code === "ENOENT") throw new Error("the docker command is not on PATH");
+    if (!failed) return;
+    // The last line is the verdict, and the one that a short message has room for.
+    const lines = stripVTControlCharacters(log)
+      .replace(/^DEPRECATED:.*?\n\n/ms, "")
+      .trim()
+      .split("\n");
+    throw new Error([lines.pop(), ...lines].join("\n"));
+  }
+}
+
+export function imageName(source: ImageSource, { contextHash }: Environment): string {
+  if ("image" in source) return source.image;
+  const hash = isMainBuild(source)
+    ? contextHash
+    : createHash("sha256")
+        .update(contextHash + JSON.stringify(source))
+        .digest("hex");
+  return `harnessgrid-task:${hash.slice(-32)}`;
+}
+
+/** A name becomes part of a URL of the engine's. */
+export function isImageName(name: string): boolean {
+  return IMAGE_NAME.test(name);
+}
+
+export function dockerfileOf({ dockerfile, inline }: Build, context: ContextEntry[]): string {
+  const text = inline ?? textIn(context, dockerfile);
+  if (text === undefined) throw new SetupError(`it has no ${dockerfile}`);
+  // A here-document would carry the carriage returns into its script.
+  return /^[^\n]*\r\n/.test(text) ? text.replaceAll("\r\n", "\n") : text;
+}
+
+export function majorOf({ version }: Engine): number {
+  return Number.parseInt(version, 10);
+}
+
+/** Links come last, so that nothing is written through one. */
+async function writeTree(root: string, entries: ContextEntry[]): Promise<void> {
+  await mkdir(root);
+  for (const entry of entries) {
+    const path = join(root, entry.path);
+    // An ignored folder may hold a file that is let in again.
+    await mkdir(entry.type === "directory" ? path : dirname(path), { recursive: true });
+    if (entry.type === "file") await writeFile(path, entry.read());
+  }
+  for (const entry of entries) if (entry.type === "link") await symlink(entry.target, join(root, entry.path));
+  const modes = new Map<string, number>();
+  for (const entry of entries) {
+    for (let up = dirname(entry.path); up !== "." && !modes.has(up); up = dirname(up)) modes.set(up, 0o755);
+    if (entry.type !== "link") modes.set(entry.path, entry.mode);
+  }
+  for (const [path, mode] of modes) {
+    await chmod(join(root, path), mode);
+    await utimes(join(root, path), MODIFIED, MODIFIED);
+  }
 }

@@ -1,32 +1,60 @@
-// Runs inside a sandbox: listens on its loopback and carries each connection over stdin and stdout, a line per event.
+// Runs inside a sandbox, or beside one: listens on ports and carries each connection over stdin and stdout, a line per
+// event. As a gate it listens on every address, and carries DNS queries too.
+const { createSocket } = require("node:dgram");
+const { once } = require("node:events");
 const { createServer } = require("node:net");
+const { networkInterfaces } = require("node:os");
 const { createInterface } = require("node:readline");
 
 // Out of the way of an agent's `pkill node`.
 process.title = "harnessgrid";
 
+const { RELAY_PORTS, RELAY_IS_GATE } = process.env;
 const sockets = new Map();
+const resolvers = new Map();
 const send = (...fields) => process.stdout.write(`${fields.join(" ")}\n`);
 let lastId = 0;
 
-const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) => {
+function carry(socket) {
   const id = String(++lastId);
   sockets.set(id, socket);
-  send("open", id);
+  send("open", id, socket.localPort);
   socket.on("data", (data) => send("data", id, data.toString("base64")));
   socket.on("end", () => send("end", id));
   // "close" follows every error.
   socket.on("error", () => {});
   socket.on("close", () => sockets.delete(id) && send("close", id));
-});
-server.listen(Number(process.env.RELAY_PORT), "127.0.0.1", () => send("listening", server.address().port));
+}
+
+// A socket per address tells which network a query came from.
+for (const { address, family } of RELAY_IS_GATE ? Object.values(networkInterfaces()).flat() : []) {
+  if (family !== "IPv4" || address.startsWith("127.")) continue;
+  const resolver = createSocket("udp4", (data, from) =>
+    send("query", [address, from.address, from.port], data.toString("base64")),
+  );
+  resolvers.set(address, resolver.bind(53, address));
+}
+
+const servers = RELAY_PORTS.split(",").map((port) =>
+  createServer({ allowHalfOpen: true, noDelay: true }, carry).listen(+port, RELAY_IS_GATE ? "0.0.0.0" : "127.0.0.1"),
+);
+void Promise.all([...servers, ...resolvers.values()].map((server) => once(server, "listening"))).then(() =>
+  send("listening", servers[0].address().port),
+);
 
 createInterface({ input: process.stdin })
   .on("line", (line) => {
     const [event, id, data] = line.split(" ");
     const socket = sockets.get(id);
     if (event === "data") socket?.write(data, "base64");
+    if (event === "sync") socket?.write("", () => send("synced", id));
+    if (event === "pause") socket?.pause();
+    if (event === "resume") socket?.resume();
     if (event === "end") socket?.end();
     if (event === "close") socket?.destroySoon();
+    if (event === "answer") {
+      const [own, address, port] = id.split(",");
+      resolvers.get(own).send(Buffer.from(data, "base64"), +port, address, () => {});
+    }
   })
   .on("close", () => process.exit());

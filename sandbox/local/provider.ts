@@ -2,6 +2,8 @@ import type { ChildProcess } from "node:child_process";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { ignoringLoss, type Transport } from "../channel.ts";
 import { withContent } from "../context.ts";
+import { Egress, PROXY_PORT, proxyVariables } from "../network/egress.ts";
+import { isAlways } from "../network/policy.ts";
 import { startRelay } from "../relay.ts";
 import { booted, SupervisedSandbox } from "../supervised.ts";
 import {
@@ -12,13 +14,12 @@ import {
   type SandboxProvider,
   SetupError,
 } from "../types.ts";
-import { acceptEgress, PROXY_ENV, PROXY_PORT } from "./egress.ts";
 import { launch } from "./launch.ts";
 import { type Recipe, readRecipe } from "./recipe.ts";
 import { Cores, watchMemory } from "./resources.ts";
 import { HOST_NODE, HOST_PATH, nodeMounts, privateFolders } from "./root.ts";
 
-type Limits = Pick<Environment, "cpus" | "memoryMb" | "network">;
+type Limits = Partial<Pick<Environment, "cpus" | "memoryMb">>;
 
 export async function openLocal(secret: string[]): Promise<SandboxProvider> {
   const advice = "Install Docker, and use the docker sandbox.";
@@ -58,12 +59,14 @@ class LocalProvider implements SandboxProvider {
   }
 
   async start(environment: Environment, mounts: Mount[]): Promise<Sandbox> {
-    return this.#start(readRecipe(environment), environment, mounts);
+    // Sharing the host's network would open its loopback, and make trials that listen on one port answer for each other.
+    const egress = isAlways("no-network", environment) ? undefined : new Egress(environment);
+    return this.#start(readRecipe(environment), environment, mounts, egress);
   }
 
   async probe(): Promise<void> {
     const recipe = { workdir: "/", env: { PATH: HOST_PATH }, files: [] };
-    const sandbox = await this.#start(recipe, { cpus: undefined, memoryMb: undefined, network: "no-network" }, []);
+    const sandbox = await this.#start(recipe, {}, []);
     try {
       // A Node that cannot start inside would fail every task that uses it, and look like the agent's doing.
       const node = nodeMounts().length > 0 ? await sandbox.exec("node --version") : undefined;
@@ -73,28 +76,28 @@ class LocalProvider implements SandboxProvider {
     }
   }
 
-  #start(recipe: Recipe, limits: Limits, mounts: Mount[]): Promise<Sandbox> {
+  #start(recipe: Recipe, limits: Limits, mounts: Mount[], egress?: Egress): Promise<Sandbox> {
     const cores = limits.cpus ? this.#cores.take(limits.cpus) : undefined;
-    const env = { ...(limits.network === "public" ? PROXY_ENV : {}), ...recipe.env };
+    const env = { ...(egress ? proxyVariables("127.0.0.1") : {}), ...recipe.env };
     const child = launch({ mounts: [...nodeMounts(), ...mounts], secret: this.#secret, env, cores });
     child.on("close", () => this.#cores.release(cores ?? []));
-    return booted(new LocalSandbox(child, { ...recipe, env }, limits), (sandbox) =>
+    return booted(new LocalSandbox(child, { ...recipe, env }, limits, egress), (sandbox) =>
       Promise.all([sandbox.boot([], recipe.files.map(withContent)), sandbox.openEgress()]),
     );
   }
 }
 
 class LocalSandbox extends SupervisedSandbox {
-  readonly #isPublic: boolean;
+  readonly #egress: Egress | undefined;
 
-  constructor(child: ChildProcess, { workdir, env }: Recipe, { memoryMb, network }: Limits) {
+  constructor(child: ChildProcess, { workdir, env }: Recipe, { memoryMb }: Limits, egress: Egress | undefined) {
     const closed = new Promise((resolve) => child.on("close", resolve));
     const destroy = async (): Promise<void> => {
       child.kill("SIGKILL");
       await closed;
     };
-    super({ transport: child as Transport, workdir, user: "", env, destroy });
-    this.#isPublic = network === "public";
+    super({ transport: child as Transport, workdir, user: "", env, network: egress, destroy });
+    this.#egress = egress;
     child.on("error", (error) => this.channel.close(error.message));
     if (!memoryMb) return;
     // Until the supervisor runs, this path still leads to the host's processes.
@@ -108,7 +111,9 @@ class LocalSandbox extends SupervisedSandbox {
   }
 
   async openEgress(): Promise<void> {
-    if (this.#isPublic) await startRelay(this, HOST_NODE, PROXY_PORT, acceptEgress);
+    const egress = this.#egress;
+    if (egress)
+      await startRelay(this, HOST_NODE, PROXY_PORT, { accept: (client) => egress.accept(client, PROXY_PORT) });
   }
 
   override async killAll(): Promise<void> {

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { posix } from "node:path";
 import { type Copy, DockerfileParser, type Env, type From } from "dockerfile-ast";
 import picomatch from "picomatch";
+import { MAIN_BUILD } from "../builds.ts";
 import { buildContext, textIn } from "../context.ts";
 import { type ContextEntry, type Environment, SetupError } from "../types.ts";
 import { isRoot } from "../users.ts";
@@ -21,15 +22,17 @@ const WITHOUT_EFFECT = ["CMD", "EXPOSE", "HEALTHCHECK", "LABEL", "MAINTAINER", "
 /** Throws a `SetupError` that says what `local` cannot give the task. */
 export function readRecipe(environment: Environment): Recipe {
   const { image, packageInstaller } = environment;
+  if (environment.composeFile) throw new SetupError(`it has a compose file (${environment.composeFile})`);
+  if (environment.gpus) throw new SetupError("it asks for a GPU");
   if (image) throw new SetupError(`it needs the prebuilt image ${image}`);
   if (packageInstaller) throw new SetupError(`its ${packageInstaller} installs packages`);
   const user = environment.users.find((name) => !isRoot(name));
   if (user) throw new SetupError(`it runs as user "${user}"`);
 
   const recipe: Recipe = { workdir: "/", env: { PATH: HOST_PATH }, files: [] };
-  const text = textIn(environment, "Dockerfile");
-  if (text === undefined) throw new SetupError("its Dockerfile is a link");
-  const context = buildContext(environment);
+  const text = textIn(environment.context, "Dockerfile");
+  if (text === undefined) throw new SetupError("it has no Dockerfile");
+  const context = buildContext(environment.context, MAIN_BUILD);
   for (const [index, instruction] of DockerfileParser.parse(text).getInstructions().entries()) {
     const keyword = instruction.getKeyword();
     const argument = instruction.getArgumentsContent() ?? "";

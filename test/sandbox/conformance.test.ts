@@ -241,7 +241,7 @@ describe.each(SANDBOXES)("%s", async (name) => {
   test.each(["no-network", "public"])("%s cannot reach the host's loopback", async (network) => {
     const port = await serve("127.0.0.1");
     const sandbox = await start({ network });
-    expect(await text(sandbox, httpGet("127.0.0.1", port))).toMatch(/refused|403 Forbidden/);
+    expect(await text(sandbox, httpGet("127.0.0.1", port))).toMatch(/refused|^$/);
   });
 
   test.runIf(hasOwnAddress)("only public reaches another address, also after killAll", async () => {

@@ -1,0 +1,120 @@
+// The container that the agent works in, whether it stands alone or among sidecars.
+import { posix } from "node:path";
+import type Docker from "dockerode";
+import { SUPERVISOR_COMMAND } from "../channel.ts";
+import { type ComposeService, DEFAULT_NETWORK } from "../compose/model.ts";
+import { withContent } from "../context.ts";
+import { modeOf, modesOf } from "../network/policy.ts";
+import { quote } from "../quote.ts";
+import { booted, type Machine, SupervisedSandbox } from "../supervised.ts";
+import type { Environment, Sandbox } from "../types.ts";
+import { createHeld, type Engine, type Held } from "./engine.ts";
+import { Fence } from "./fence.ts";
+import { Resources } from "./resources.ts";
+
+export const CPU_PERIOD_US = 100_000;
+export const MAX_PROCESSES = 8_192;
+
+/** All that is settled before a sandbox starts. */
+export interface Launch {
+  engine: Engine;
+  environment: Environment;
+  image: Docker.ImageInspectInfo;
+  mounts: Docker.MountSettings[];
+  gpuIds: string[];
+  /** Set if the network policy needs a gate. */
+  gateImage: string | undefined;
+}
+
+/** A sandbox of one container, and a gate if its policy needs one. */
+export async function startAlone(launch: Launch): Promise<Sandbox> {
+  const { engine, environment, gateImage } = launch;
+  const fence = new Fence(engine.docker, environment);
+  const resources = gateImage ? new Resources(engine) : undefined;
+  let main: Held | undefined;
+  const destroy = async (): Promise<void> => (resources ?? main)?.remove();
+  const isSwitched = modesOf(environment).size > 1;
+  try {
+    if (resources) {
+      await fence.build(resources, { [DEFAULT_NETWORK]: {} }, gateImage);
+      const { dns, env } = fence.directions([DEFAULT_NETWORK]);
+      const options = containerOptions(launch, env, {
+        NetworkMode: fence.networks.get(DEFAULT_NETWORK)?.name,
+        Dns: dns,
+      });
+      main = await resources.addHeld(options);
+    } else {
+      const NetworkMode = isSwitched || modeOf(environment) === "public" ? "default" : "none";
+      main = await createHeld(engine.docker, containerOptions(launch, {}, { NetworkMode }));
+    }
+    if (isSwitched) await fence.enclose([main.container.id], !resources);
+    await main.container.start();
+  } catch (error) {
+    await destroy();
+    throw error;
+  }
+  return bootMain(launch, { networks: { [DEFAULT_NETWORK]: null } }, fence, {
+    transport: main.transport,
+    network: isSwitched || resources ? fence : undefined,
+    destroy,
+  });
+}
+
+/** Takes over a container that has started. `service` is what a compose file says of it. */
+export function bootMain(
+  { environment, image: { Config: image } }: Launch,
+  service: ComposeService,
+  fence: Fence,
+  machine: Omit<Machine, "workdir" | "user" | "env">,
+): Promise<Sandbox> {
+  const workdir = environment.workdir ?? service.working_dir ?? (image.WorkingDir || "/");
+  const imageEnv = (image.Env ?? []).map((pair) => pair.split(/=(.*)/s, 2));
+  const env = { ...Object.fromEntries(imageEnv), ...definedIn(service.environment), ...environment.env };
+  const sandbox = new SupervisedSandbox({ ...machine, workdir, user: service.user ?? image.User ?? "", env });
+  void fence.gate?.ended.then(() => sandbox.lose("the network's gate ended"));
+
+  // Harbor gives a prebuilt image the files of `environment/` when they are no build context.
+  const looseFiles = environment.hasDockerfile || environment.composeFile ? [] : environment.context;
+  // It keeps the entrypoint, and gives it this command.
+  const idle = ["sh", "-c", "sleep infinity"];
+  const command = [...(service.entrypoint ?? [image.Entrypoint ?? []].flat()), ...(service.command ?? idle)];
+  return booted(sandbox, async () => {
+    const files = looseFiles.map((entry) => withContent({ ...entry, path: posix.join(workdir, entry.path) }));
+    await sandbox.boot(environment.users, files);
+    const { script } = fence.directions(Object.keys(service.networks ?? {}));
+    if (script) await sandbox.exec(script, { user: "0" });
+    if (command.length > 0 && quote(...command) !== quote(...idle)) {
+      await sandbox.startService(`exec ${quote(...command)}`, service.working_dir ?? (image.WorkingDir || "/"));
+    }
+  });
+}
+
+/** A variable with no value is one that the task would take from the host. */
+export function definedIn(variables: ComposeService["environment"] = {}): Record<string, string> {
+  return Object.fromEntries(Object.entries(variables).filter((pair): pair is [string, string] => pair[1] !== null));
+}
+
+function containerOptions(
+  { environment, image, mounts, gpuIds }: Launch,
+  proxyEnv: Record<string, string>,
+  network: Docker.HostConfig,
+): Docker.ContainerCreateOptions {
+  const { cpus, memoryMb } = environment;
+  const memory = memoryMb && Math.round(memoryMb * 2 ** 20);
+  return {
+    Image: image.Id,
+    Entrypoint: SUPERVISOR_COMMAND,
+    Env: Object.entries({ ...proxyEnv, ...environment.env }).map(([name, value]) => `${name}=${value}`),
+    HostConfig: {
+      ...network,
+      PidsLimit: MAX_PROCESSES,
+      // Unlike NanoCpus, a quota may exceed the engine's cores.
+      ...(cpus ? { CpuPeriod: CPU_PERIOD_US, CpuQuota: Math.round(cpus * CPU_PERIOD_US) } : {}),
+      ...(memory ? { Memory: memory, MemorySwap: memory } : {}),
+      ...(gpuIds.length > 0
+        ? { DeviceRequests: [{ Driver: "nvidia", DeviceIDs: gpuIds, Capabilities: [["gpu"]] }] }
+        : {}),
+      Mounts: mounts,
+    },
+  };
+}
