@@ -14,7 +14,7 @@ export async function runDemo({ output, json }: { output?: string; json?: boolea
   const server = await startScriptedModel(demoScript(findTasks("starter", ".")));
   try {
     const models = DEMO_MODELS.map(({ id, tariff }) => ({ id, tariff, base_url: `${server.origin}/v1` }));
-    const settings = { name: "demo", models, profiles: "minimal", tasks: "starter", repeats: 2 };
+    const settings = { name: "demo", models, profiles: ["minimal", "standard"], tasks: "starter", repeats: 2 };
     const flags = Object.entries(settings).map(([key, value]) => [key, { flag: "demo", value }]);
     // `local` first, since it has no image to download.
     const plan = await planGrid(readGrid(undefined, Object.fromEntries(flags)), { runDir, auto: ["local", "docker"] });
