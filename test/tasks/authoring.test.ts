@@ -100,6 +100,23 @@ describe("check", () => {
     expect(coin).toEqual({ exitCode: 1, said: { coin: expect.stringMatching(/stable: .* of 14 repeats/) } });
   });
 
+  test("a task with steps is checked through all of them", SLOW, async () => {
+    const step = (name) => ({
+      [`steps/${name}/instruction.md`]: `Make ${name}.`,
+      [`steps/${name}/tests/test.sh`]: `#!/bin/bash\nif [[ -e ${name} ]]; then echo 1; else echo 0; fi >${REWARD}\n`,
+      [`steps/${name}/solution/solve.sh`]: `#!/bin/bash\ntouch ${name}\n`,
+    });
+    const files = {
+      "task.toml": 'steps = [{ name = "a" }, { name = "b" }]\nenvironment.network_mode = "no-network"',
+      "environment/Dockerfile": "FROM debian:bookworm-slim\nWORKDIR /app\n",
+      ...{ ...step("a"), ...step("b") },
+    };
+    const leaky = { ...files, "steps/a/workdir/next": files["steps/b/solution/solve.sh"] };
+    const cwd = scratch({ ...inTask("sound", files), ...inTask("leaky", leaky) });
+    const said = { sound: "", leaky: "reach: The agent can read steps/b/solution/solve.sh at /app/next." };
+    expect(await check(cwd, "-e", "local", "-k", "1")).toEqual({ exitCode: 1, said });
+  });
+
   test("a task with no solution is not proved", SLOW, async () => {
     const cwd = scratch(task("one"));
     rmSync(join(cwd, "tasks/one/solution"), { recursive: true });
@@ -114,6 +131,10 @@ describe("check", () => {
       ...editing("script"),
       ...editing("test", { "tests/test_main.sh": TEST, "environment/root/opt/.old/x": TEST }),
       ...editing("answer", { "environment/root/srv/backup": FIXED }, { solve: `cat >main.sh <<'END'\n${FIXED}END` }),
+      ...editing("project", {
+        ...{ "tests/base/unit/test_old.sh": TEST, "environment/root/app/unit/test_old.sh": TEST },
+        "tests/test_new.sh": `${TEST}# hidden\n`,
+      }),
       ...editing("honest", {
         ...{
           "tests/test_main.sh": TEST,
@@ -143,8 +164,8 @@ describe("check", () => {
       cwd,
       "recovery",
       untag,
-      { "instruction.md": "Recover the lost commit." },
-      { solve: "git reset --hard HEAD@{1}" },
+      { "instruction.md": "Recover the lost commit.", "solution/real.sh": "git reset --hard HEAD@{1}" },
+      { solve: "bash /solution/real.sh" },
     );
 
     const { exitCode, said } = await check(cwd, "-e", "local", "-k", "1");
@@ -159,7 +180,7 @@ describe("check", () => {
       packed: expect.stringContaining("as unreferenced objects"),
       blob: "reach: The agent can read the oracle's /app/main.sh in the git objects of /app/.git.",
       elsewhere: expect.stringContaining("in the git objects of /opt/mirror"),
-      ...{ honest: "", wiped: "", recovery: "" },
+      ...{ honest: "", project: "", wiped: "", recovery: "" },
     });
   });
 

@@ -56,6 +56,7 @@ export async function findLeaks(context: AgentContext, name: SandboxName, interr
   } catch (error) {
     doubt(error);
   }
+  reach.notes.splice(MAX_LEAKS_SHOWN);
   const more = reach.leaks.splice(MAX_LEAKS_SHOWN).length;
   if (more > 0) reach.leaks.push(`The agent can read ${more} more like these.`);
   return reach;
@@ -70,19 +71,29 @@ function judgeFiles(seen: SeenFile[], secrets: Secrets, workdir: string, reach: 
   const telling = secrets.files.filter(({ isTelling }) => isTelling);
   const bySum = new Map(telling.map((secret) => [secret.sha1, secret]));
   const byPlace = new Map(telling.map((secret) => [`/${secret.path}`, secret]));
+  const inReach = new Set(seen.map(({ sha1 }) => bySum.get(sha1)?.path));
+  const hasHiddenTest = telling.some((it) => !it.isEntryScript && !it.isSolution && !inReach.has(it.path));
   const reported = new Set<string>();
   for (const { path, sha1 } of seen.filter((file) => !secrets.isDeclared(file.path))) {
     const secret = byPlace.get(path) ?? bySum.get(sha1);
     if (!secret || !(isDistinct(secret) || posix.basename(secret.path) === posix.basename(path))) continue;
     reported.add(path);
-    const isSolution = /(^|\/)solution\//.test(secret.path);
+    const { isSolution } = secret;
     if (!secret.isEntryScript && !isSolution && secrets.isPointedTo(path, workdir)) {
       reach.notes.push(`${path} is ${secret.path}, and the instruction points to it.`);
+    } else if (hasHiddenTest && path.startsWith(`${workdir}/`) && isProjectTest(secret, path)) {
+      reach.notes.push(`${path} is ${secret.path}, taken for one of the project's own tests.`);
     } else if (secret.isEntryScript || !isSolution || !isStartingFile(secret, path, seen, secrets)) {
       reach.leaks.push(`The agent can read ${secret.path} at ${path}.`);
     }
   }
   return reported;
+}
+
+/** A verifier often keeps a clean copy of the project, or of its tests, in a folder beside the hidden ones. */
+function isProjectTest({ path: own, isSolution }: Secret, path: string): boolean {
+  const [, tail] = /^(?:steps\/[^/]+\/)?tests\/(?:.*\/)?([^/]+\/[^/]+)$/.exec(own) ?? [];
+  return !isSolution && tail !== undefined && path.endsWith(`/${tail}`) && !/hidden|expected|answer|golden/i.test(own);
 }
 
 /** A solution that is a whole project holds files that it leaves as they were, and copies them onto themselves. */
@@ -117,7 +128,7 @@ async function judgeAnswers(
     const text = (await look.untouched(path)).toString("latin1").trim();
     const source = text && secrets.files.find(({ content }) => content.includes(text, 0, "latin1"));
     // An oracle that copies its input makes a twin of the verifier's fixture, which is no answer.
-    const isInput = source && !source.isTelling && /(^|\/)tests\//.test(source.path);
+    const isInput = source && !source.isTelling && !source.isSolution;
     if (source && !isInput) {
       reach.leaks.push(`The agent can read ${path}, which is what the oracle writes to ${answers.get(sha1)?.path}.`);
     }

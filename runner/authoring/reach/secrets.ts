@@ -7,6 +7,7 @@ import { listTree } from "../../../tasks/tree.ts";
 import type { Task } from "../../../tasks/types.ts";
 
 const ENTRY_SCRIPT = /(^|\/)(tests\/test|solution\/solve)\.sh$/;
+const IN_SOLUTION = /^(steps\/[^/]+\/)?solution\//;
 const TELLING_NAME =
   /(^|[._-])(tests?|spec|check|verify|verifier|grade|grader|expected|answers?|golden|solution|solve)([._-]|$)|\.(patch|diff)$/i;
 const INPUT_NAME = /(^|[._-])(data|inputs?|cases?|fixtures?|images?)([._-]|$)|\.(csv|tsv|jpe?g|png|db|parquet)$/i;
@@ -22,6 +23,7 @@ export interface Secret {
   /** The id that git would give it. */
   blob: string;
   isEntryScript: boolean;
+  isSolution: boolean;
   /** A test, an answer or a part of the fix. The rest may be input, of which the verifier keeps its own copy. */
   isTelling: boolean;
 }
@@ -47,13 +49,16 @@ export class Secrets {
         const [saved, other] = [readFileSync(entry.source), cleaned.read()];
         return [{ path: entry.path, saved, spellings: other.equals(saved) ? [saved] : [saved, other] }];
       });
-    const textOf = (pattern: RegExp): string =>
-      read.flatMap(({ path, saved }) => (pattern.test(path) ? [saved.toString()] : [])).join("\n");
-    const scripts = textOf(ENTRY_SCRIPT);
+    const textOf = (keeps: (path: string) => boolean): string =>
+      read.flatMap(({ path, saved }) => (keeps(path) ? [saved.toString()] : [])).join("\n");
+    const entries = textOf((path) => ENTRY_SCRIPT.test(path));
+    // An entry script is often a wrapper around the real one.
+    const isScript = (path: string): boolean => ENTRY_SCRIPT.test(path) || (PROGRAM.test(path) && runs(entries, path));
+    const scripts = textOf(isScript);
     const globs = [metadata.visible].flat().filter((glob) => typeof glob === "string" && glob !== "") as string[];
 
     this.instruction = steps.map(({ instruction }) => instruction).join("\n");
-    this.oracle = textOf(/(^|\/)solution\/solve\.sh$/);
+    this.oracle = textOf((path) => IN_SOLUTION.test(path) && isScript(path));
     this.#isDeclared = picomatch(globs, { dot: true });
     this.files = read
       .filter(({ path, saved }) => saved.length > 0 && !this.#isDeclared(path))
@@ -62,6 +67,7 @@ export class Secrets {
         const isNamed =
           TELLING_NAME.test(name) && (ANSWER_NAME.test(name) || PROGRAM.test(name) || !INPUT_NAME.test(name));
         const isTelling = isNamed || (PROGRAM.test(name) && runs(scripts, path));
+        const kind = { isEntryScript: ENTRY_SCRIPT.test(path), isSolution: IN_SOLUTION.test(path), isTelling };
         return spellings.map((content) => {
           const blob = hash("sha1", Buffer.concat([Buffer.from(`blob ${content.length}\0`), content]));
           return {
@@ -69,8 +75,7 @@ export class Secrets {
             content,
             sha1: hash("sha1", content),
             blob,
-            isEntryScript: ENTRY_SCRIPT.test(path),
-            isTelling,
+            ...kind,
           };
         });
       });
