@@ -14,7 +14,8 @@ const HEADINGS = {
   answer: ["answer", "answers", "target", "reference", "final_answer", "expected"],
   id: ["id", "task_id", "question_id"],
   image: ["image"],
-  choices: ["choices", "options"],
+  context: ["context", "passage"],
+  choices: ["choices", "options", "choice_a", "option_a", "c"],
   answer_type: ["answer_type"],
   category: ["category", "subject"],
   difficulty: ["difficulty"],
@@ -42,6 +43,7 @@ const questionSchema = z.object({
   answer: z.preprocess((it) => (Array.isArray(it) ? it : [it ?? ""]), z.array(answer).min(1, "must not be empty")),
   id: scalar.nullish(),
   image: z.unknown().optional(),
+  context: z.string().nullish(),
   choices: z.unknown().optional(),
   answer_type: scalar.nullish(),
   category: scalar.nullish(),
@@ -67,9 +69,10 @@ export async function readQuestions(source: string, options: ImportOptions): Pro
 
   return questions.map(({ place, value }): Entry => {
     // A row's number would come to name another question once rows are added or sorted.
-    const id = value.id || `q-${shortHash(JSON.stringify([value.question.trim(), value.image || null]))}`;
+    const id =
+      value.id || `q-${shortHash(JSON.stringify([value.question.trim(), value.context || null, value.image || null]))}`;
     if (value.choices && String(value.choices) !== "") {
-      return { id, reason: "its choices are in a column of their own; put them in the question's text" };
+      return { id, reason: "its choices are in columns of their own; put them in the question's text" };
     }
     const image = value.image ? readImage(value.image) : undefined;
     if (value.image && !image) return { id, reason: "its image is not a PNG, JPEG, GIF or WebP data URL" };
@@ -110,7 +113,7 @@ function readImage(cell: unknown): Image | undefined {
 }
 
 function taskOf(
-  { question, answer: references, category, difficulty }: Question,
+  { question, context, answer: references, category, difficulty }: Question,
   image: Image | undefined,
   isJudged: boolean,
   options: ImportOptions,
@@ -119,7 +122,8 @@ function taskOf(
     ? `Write your final answer to ${ANSWER_FILE}, in at most ${MAX_ANSWER_BYTES} bytes.`
     : `Write your final answer, and nothing else, to ${ANSWER_FILE}. It is compared as text, ignoring the case of letters and extra spaces.`;
   const lead = `Answer the question below. ${how} Only that file is graded.`;
-  const judgeUse: JudgeUse = { kind: "answer", question, references: references.map(String) };
+  const asked = [context?.trim(), question.trim()].filter(Boolean).join("\n\n");
+  const judgeUse: JudgeUse = { kind: "answer", question: asked, references: references.map(String) };
   const grading: Draft["files"] = isJudged
     ? { [JUDGE_FILE]: JSON.stringify(judgeUse), "tests/test.sh": HAND_TO_JUDGE }
     : {
@@ -128,7 +132,7 @@ function taskOf(
         "tests/test.sh": script("exec python3 -I /tests/grade.py"),
       };
   return {
-    instruction: `${lead}${image ? ` The question's image is /app/${image.name}.` : ""}\n\n${question.trim()}`,
+    instruction: `${lead}${image ? ` The question's image is /app/${image.name}.` : ""}\n\n${asked}`,
     config: {
       artifacts: [ANSWER_FILE],
       metadata: { category: category || undefined, difficulty: difficulty || undefined },

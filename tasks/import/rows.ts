@@ -25,7 +25,7 @@ export async function readRows(file: string, expected: string[]): Promise<Row[]>
   const text = /\.gz$/i.test(file) ? readGzipped(file) : readSource(file);
   const isCsv = /\.[ct]sv(\.gz)?$/i.test(file);
   if (!isCsv && /^\s*\[/.test(text)) return numbered(file, parseJson(text, file) as unknown[]);
-  if (!isCsv && /^\s*(\{|$)/.test(text)) return [...jsonLines(text, file)];
+  if (/\.(nd)?jsonl?(\.gz)?$/i.test(file) || (!isCsv && /^\s*(\{|$)/.test(text))) return [...jsonLines(text, file)];
   const { headings, rows } = parseCsv(text.replace(/\r\n?/g, "\n"), file, expected);
   const twice = headings.find((heading, index) => heading && headings.indexOf(heading) < index);
   if (twice) throw new InputError(`${file}: two columns are headed "${twice}".`);

@@ -78,7 +78,12 @@ function readTask(given: string): Entry {
     config: {
       metadata,
       agent: { timeout_sec: max_agent_timeout_sec },
-      verifier: { timeout_sec: max_test_timeout_sec, user: isSameShell ? undefined : "root" },
+      verifier: {
+        // test.sh keeps the limit itself, since tests that the agent's code holds up have failed.
+        env: { TESTS_TIME_LIMIT: String(Math.ceil(max_test_timeout_sec)) },
+        timeout_sec: max_test_timeout_sec + 60,
+        user: isSameShell ? undefined : "root",
+      },
       environment: environment.settings,
     },
     files: {

@@ -83,9 +83,9 @@ def django(log):
             yield DJANGO_VERSION_TEST, "PASSED"
         if " ... " in line:
             started = line.partition(" ... ")[0]
-        passed = re.fullmatch(r"(.*) \.\.\. (?:ok| ?OK)", line)
-        if passed:
-            yield re.sub(r"^Applying sites\.0002_alter_domain_unique\.\.\.(?=test_no_migrations)", "", passed.group(1)), "PASSED"
+        if line.endswith((" ... ok", " ... OK", " ...  OK")):
+            line = re.sub(r"^Applying sites\.0002_alter_domain_unique\.\.\.(?=test_no_migrations)", "", line)
+            yield line.rpartition(" ... ")[0], "PASSED"
         if " ... skipped" in line:
             yield line.partition(" ... skipped")[0], "SKIPPED"
         for word, status in (("FAIL", "FAILED"), ("ERROR", "ERROR")):

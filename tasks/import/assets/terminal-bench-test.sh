@@ -3,7 +3,8 @@
 export TEST_DIR=/tests
 log=/logs/verifier/run-tests.log
 # Terminal-Bench runs it in tmux, whose shell is a login shell.
-bash +m -lic "bash /tests/run-tests.sh >$log 2>&1" </dev/null
+bash +m -lic "timeout -k 5 $TESTS_TIME_LIMIT bash /tests/run-tests.sh >$log 2>&1" </dev/null
+is_late=$((SECONDS >= TESTS_TIME_LIMIT))
 cat "$log" || exit
 
 shopt -s extglob
@@ -26,11 +27,11 @@ while IFS= read -r line || [[ $line ]]; do
   [[ $line =~ $result ]] && results[".${BASH_REMATCH[2]#*::}"]=${BASH_REMATCH[1]}
 done <"$log"
 
-if [[ $lacks_tools && ! $has_started && ! $in_summary ]]; then
-  echo "run-tests.sh could not fetch its tools, so there is no grade."
+if [[ ($lacks_tools || $is_late == 1) && ! $has_started && ! $in_summary ]]; then
+  echo "run-tests.sh could not fetch its tools, or not in time, so there is no grade."
   exit 1
 fi
-reward=$((${#results[@]} > 0))
+reward=$((${#results[@]} > 0 && !is_late))
 for status in "${results[@]}"; do
   [[ $status == @(FAILED|XPASS|ERROR) ]] && reward=0
 done

@@ -40,6 +40,10 @@ test("pytest's summary decides, as in Terminal-Bench's runner, and the exit code
       ...task("cut-short", "echo 'Could not resolve host'; echo '=== test session starts ==='; echo PASSED t.py::a", {
         "solution.sh": "",
       }),
+      ...task("hangs", "echo '=== test session starts ==='; sleep 600", {
+        "solution.sh": "",
+        "task.yaml": "instruction: Do it.\nmax_test_timeout_sec: 2",
+      }),
       ...task("no-tools", "echo 'curl: (6) Could not resolve host: astral.sh'; exit 127", { "solution.sh": "" }),
     },
     { harnesses: ["oracle"] },
@@ -48,7 +52,7 @@ test("pytest's summary decides, as in Terminal-Bench's runner, and the exit code
   await it.run();
   expect((await it.outcomes()).oracle).toEqual({
     ...{ typed: "passed", skips: "passed", fails: "failed", xpass: "failed" },
-    ...{ "cut-short": "failed", "no-tools": "verifier" },
+    ...{ "cut-short": "failed", hangs: "failed", "no-tools": "verifier" },
   });
 });
 
