@@ -3,6 +3,7 @@ import { hash } from "node:crypto";
 import { readFileSync, realpathSync } from "node:fs";
 import { join, posix, sep } from "node:path";
 import { gist } from "../adapters/cli-harness.ts";
+import { hideValues } from "../adapters/own/host-variables.ts";
 import { type Download, type FileEntry, MAIN, type Sandbox, TooLargeError } from "../sandbox/types.ts";
 import type { Artifact, Hook, Task } from "../tasks/types.ts";
 import { ARTIFACTS_DIR } from "../tasks/verifier.ts";
@@ -98,10 +99,11 @@ export function saveArtifacts(dir: string, collection: Collection, secrets: Reco
     );
   const listed = (entry: FileEntry): Listed =>
     entry.type === "file"
-      ? { type: "file", path: entry.path, mode: entry.mode, sha256: hash("sha256", entry.content) }
+      ? { type: "file", path: entry.path, mode: entry.mode, sha256: hash("sha256", hideValues(entry.content, secrets)) }
       : entry;
   const manifest: Manifest = {
-    ...collection,
+    failedHooks,
+    exactFor: files.every(([name, content]) => isFreeOf(secrets, name, content)) ? exactFor : undefined,
     artifacts: artifacts.map((it) => ({ ...it, entries: it.entries.map(listed) })),
   };
   saveFiles(join(dir, FOLDER), [...files, [MANIFEST, Buffer.from(JSON.stringify(manifest, null, 2))]], secrets);
@@ -126,6 +128,10 @@ export function readArtifacts(dir: string): Collection | undefined {
   } catch {
     return undefined;
   }
+}
+
+function isFreeOf(secrets: Record<string, string>, name: string, content: Buffer): boolean {
+  return [Buffer.from(name), content].every((bytes) => hideValues(bytes, secrets).equals(bytes));
 }
 
 function savedAs({ source, destination }: Pick<Collected, "source" | "destination">, path: string): string {

@@ -24,7 +24,12 @@ export function withGrants<Found extends Task>(
   const isAsRead = Object.keys(variables).length === 0 && verifierDir === found.dir;
   const task = isAsRead
     ? found
-    : { ...found, ...readTask(found.dir, { passed: variables, verifierDir }), name: found.name };
+    : {
+        ...found,
+        ...readTask(found.dir, { passed: variables, verifierDir }),
+        name: found.name,
+        unsupported: found.unsupported,
+      };
   const grants = { access, variables: task.environment.grants?.variables ?? {} };
   const granted = (environment: Environment): Environment => ({ ...environment, grants });
   const steps = task.steps.map(({ verifier, ...step }) => ({

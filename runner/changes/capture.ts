@@ -16,7 +16,6 @@ export async function captureChanges(
   baseline: Baseline | undefined,
 ): Promise<Changes> {
   const { workdir } = sandbox;
-  const hasLeftovers = await sandbox.hasLeftovers();
   const listing = baseline && (await listFiles(sandbox));
   const [startedAt, createdAt = 0] = [START_MARK, CREATION_MARK].map((path) => listing?.entries.get(path)?.ctime);
   if (!listing || startedAt === undefined || createdAt > startedAt) {
@@ -45,8 +44,7 @@ export async function captureChanges(
     ({ type, after, path }) => type === "other" || (type === "file" && !after) || path.includes(UNREADABLE),
   );
   const gaps: Record<string, unknown> = {
-    [`a process was running${listing.processes.length > 0 ? ` (${listing.processes.join(", ")})` : ""}`]:
-      hasLeftovers || listing.processes.length > 0,
+    [`a process was running (${listing.processes.join(", ")})`]: listing.processes.length,
     "its sidecars were not kept": environment.composeFile,
     [`${unlisted + lacking.length} of its changes could not be kept`]: unlisted + lacking.length,
     "it moved a folder of the image": found.some(

@@ -32,7 +32,9 @@ const SCAN = `
 /** An overlay copies every folder above a changed file up, so a folder older than the container holds no change. */
 const LIST = `${SCAN}
   for process in /proc/[1-9]*; do
-    read -r name <"$process/comm" && [[ $process != /proc/$$ && $name != @(harnessgrid|sh|sleep|dd) ]] && printf '%s ' "$name"
+    last=; while IFS= read -r -d '' word; do last=$word; done <"$process/cmdline"
+    [[ $process != /proc/$$ && $last && $last != ?(sleep )infinity ]] && read -r name <"$process/comm" || continue
+    [[ $name == @(harnessgrid|dd) ]] || printf '%s ' "$name"
   done
   printf '\\0'
   [[ -e ${CREATION_MARK} ]] && untouched=(-type d ! -cnewer ${CREATION_MARK} -fstype overlay -prune)
@@ -53,7 +55,7 @@ export type Listed = Required<Omit<Change, "change" | "after" | "before" | "targ
 
 export interface Listing {
   entries: Map<string, Listed>;
-  /** The names of the processes that run, other than a container's idle ones. */
+  /** The names of the processes that run, other than the sandbox's own and an image's `sleep infinity`. */
   processes: string[];
 }
 
@@ -93,12 +95,7 @@ export async function readSmallFiles(sandbox: Sandbox, dir: string): Promise<Map
 
 async function run(sandbox: Sandbox, command: string, stdin?: Buffer): Promise<Buffer | undefined> {
   const options = { user: "0", maxOutputBytes: MAX_LISTING_BYTES, signal: AbortSignal.timeout(TIMEOUT_MS) };
-  // As a service, so that it does not pass for something that the agent left running.
-  const { exitCode, output, truncated } = await sandbox.exec(command, {
-    ...options,
-    isService: true,
-    ...(stdin && { stdin }),
-  });
+  const { exitCode, output, truncated } = await sandbox.exec(command, { ...options, ...(stdin && { stdin }) });
   return exitCode === 0 && !truncated ? output : undefined;
 }
 
