@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import picomatch from "picomatch";
 import { InputError } from "../../support/errors.ts";
 import { git } from "../git/command.ts";
@@ -32,7 +32,9 @@ export function isProse(path: string): boolean {
 
 export function remoteOf(source: string): Remote {
   if (looksLikeUrl(source)) return parseRemote(source);
-  if (!existsSync(source)) throw new InputError(`${source}: there is no such repository.`);
+  if (![".git", "HEAD"].some((sign) => existsSync(join(source, sign)))) {
+    throw new InputError(`${source}: is not the top folder of a git repository.`);
+  }
   return { address: resolve(source), url: resolve(source) };
 }
 
