@@ -1,6 +1,7 @@
 import { cliHarness, PLACES } from "./cli-harness.ts";
 import { LITELLM_ENV, litellmRoute } from "./litellm.ts";
 import { INSTRUCTION, pythonLaunch } from "./python-launch.ts";
+import { PINNED_SETTINGS } from "./types.ts";
 
 /** Aider would make the repository itself, but it sees only the files that git tracks. */
 const TRACK_FILES = `
@@ -19,6 +20,7 @@ export const aider = cliHarness({
   protocols: ["openai-chat", "anthropic-messages", "gemini"],
   profiles: ["standard"],
   tools: { standard: [] },
+  settings: [...PINNED_SETTINGS, "instructions"],
 
   launch(context) {
     const { model, ...address } = litellmRoute(context);
@@ -31,10 +33,13 @@ export const aider = cliHarness({
         ...["--no-analytics", "--no-check-update", "--no-show-release-notes", "--no-show-model-warnings"],
         ...["--no-detect-urls", "--no-gitignore", "--no-pretty", "--no-fancy-input"],
         ...["--chat-history-file", `${PLACES.logs}/chat.md`, "--input-history-file", `${PLACES.home}/input`],
+        // Its own way to take conventions.
+        ...(context.profile.instructions ? ["--read", PLACES.instructions] : []),
       ],
       // It offers to open the links in an error message.
       env: { ...LITELLM_ENV, BROWSER: "true" },
       files: {
+        ".aider.conf.yml": JSON.stringify(context.configured({})),
         ".aider.model.settings.yml": JSON.stringify([{ name: "aider/extra_params", extra_params: address }]),
         // While this is fresh and not empty it is not downloaded, and aider asks its own LiteLLM about the model.
         ".aider/caches/model_prices_and_context_window.json": JSON.stringify({ none: {} }),

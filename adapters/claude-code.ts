@@ -1,5 +1,6 @@
 import { cliHarness, PLACES } from "./cli-harness.ts";
-import { MINIMAL_PROMPT } from "./types.ts";
+import { mcpJsonEntry, serverTable } from "./offers.ts";
+import { COMMON_SETTINGS, MINIMAL_PROMPT } from "./types.ts";
 
 // With some models, Edit refuses a file that Read has not shown.
 const MINIMAL_TOOLS = ["Bash", "Edit", "Read"];
@@ -20,8 +21,12 @@ export const claudeCode = cliHarness({
   profiles: ["standard", "minimal"],
   tools: { minimal: MINIMAL_TOOLS },
   slashCommands: true,
+  settings: COMMON_SETTINGS,
+  notInMinimal: ["skills"],
+  skillsHome: ".claude/skills",
 
-  launch({ origin, token, model, translated, profile: { base, effort = "" } }) {
+  launch({ origin, token, model, translated, servers, configured, profile: { base, effort = "", instructions } }) {
+    const mcpServers = serverTable(servers, mcpJsonEntry);
     return {
       command: [
         ...[`${PLACES.bin}/claude-code`, "--print", "--output-format", "stream-json", "--verbose"],
@@ -29,6 +34,8 @@ export const claudeCode = cliHarness({
         ...["--model", model, "--dangerously-skip-permissions", "--disallowed-tools", "WebSearch"],
         ...(LEVELS.includes(effort) ? ["--effort", effort] : []),
         ...(base === "minimal" ? MINIMAL_FLAGS : []),
+        ...(instructions ? ["--append-system-prompt-file", PLACES.instructions] : []),
+        ...(mcpServers ? ["--mcp-config", `${PLACES.home}/mcp.json`] : []),
       ],
       env: {
         ANTHROPIC_BASE_URL: origin,
@@ -47,7 +54,7 @@ export const claudeCode = cliHarness({
         API_TIMEOUT_MS: "86400000",
         BASH_ENV: PLACES.taskBashEnv,
       },
-      files: {},
+      files: { ".claude/settings.json": JSON.stringify(configured({})), "mcp.json": JSON.stringify({ mcpServers }) },
     };
   },
 });

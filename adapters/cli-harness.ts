@@ -1,44 +1,25 @@
 import { existsSync } from "node:fs";
 import { posix } from "node:path";
+import { merged } from "../profiles/values.ts";
 import { quote } from "../sandbox/quote.ts";
 import { type ExecResult, type FileEntry, type Platform, type Sandbox, SetupError } from "../sandbox/types.ts";
 import { type CacheEntry, ensure, HARNESS_MOUNT } from "./install/cache.ts";
 import { NODE_MOUNT, nodeRuntime } from "./install/node.ts";
 import { type NpmHarness, npmPackage } from "./install/npm.ts";
 import { type PypiHarness, pypiPackage } from "./install/pypi.ts";
-import { PYTHON_MOUNT, PYTHON_PROGRAM, pythonRuntime } from "./install/python.ts";
+import { PYTHON_MOUNT, pythonRuntime } from "./install/python.ts";
 import { RIPGREP_MOUNT, ripgrep } from "./install/ripgrep.ts";
 import { MIN_GLIBC } from "./install/runtime.ts";
+import { assertServersAnswer, type Offers, offersOf, type Server } from "./offers.ts";
+import { PLACES, STATE } from "./places.ts";
 import type { Adapter, AgentContext, AgentOutcome, ModelAccess } from "./types.ts";
 
-const STATE = "/var/harnessgrid";
+export { PLACES };
+
 const NOT_FOR_HARNESS = [
   ...["NODE_OPTIONS", "NODE_PATH", "NODE_USE_ENV_PROXY"],
   ...["XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"],
 ];
-
-/** Places in the sandbox, the same in every trial. */
-export const PLACES = {
-  node: `${NODE_MOUNT}/bin/node`,
-  /** For a harness from PyPI alone. It finds the harness's packages by itself. */
-  python: `${PYTHON_MOUNT}/${PYTHON_PROGRAM}`,
-  /** The harness's package and its dependencies. */
-  modules: `${HARNESS_MOUNT}/node_modules`,
-  /** The same, for a harness from PyPI. */
-  packages: HARNESS_MOUNT,
-  /** Holds the harness's `binary`, under the harness's name. */
-  bin: `${HARNESS_MOUNT}/bin`,
-  /** For a harness that `needsRipgrep`. */
-  ripgrep: `${RIPGREP_MOUNT}/bin/rg`,
-  /** The harness's HOME: fresh, and owned by the agent's user. */
-  home: `${STATE}/home`,
-  /** Kept with the trial. */
-  logs: "/logs/agent",
-  /** The task's own variables, each as NAME=VALUE and a NUL, for a harness that can hand them to its tools. */
-  taskEnv: `${STATE}/task-env`,
-  /** Set as the harness's BASH_ENV, this gives each `bash -c` that it runs the task's HOME and variables back. */
-  taskBashEnv: `${STATE}/task-bash-env`,
-} as const;
 
 export interface LaunchContext
   extends Pick<AgentContext, "profile">,
@@ -48,6 +29,12 @@ export interface LaunchContext
   token: string;
   model: string;
   workdir: string;
+  /** The profile's and the task's. */
+  servers: Server[];
+  /** The profile or the task brings skills, which are then in `skillsHome`. */
+  hasSkills: boolean;
+  /** The harness's settings, with the `config` of its own section of the profile merged over them. */
+  configured<Settings extends object>(settings: Settings): Settings;
 }
 
 export interface Launch {
@@ -67,10 +54,12 @@ export interface Launch {
 export interface CliHarness
   extends NpmHarness,
     PypiHarness,
-    Pick<Adapter, "protocols" | "profiles" | "settings" | "nativeOptions" | "objection" | "tools" | "toolsFor"> {
+    Omit<Adapter, "name" | "version" | "run" | "install" | "isInstalled"> {
   /** Where `package` is published. Default: npm. */
   registry?: "npm" | "pypi";
   needsRipgrep?: boolean;
+  /** The folder under HOME in which it looks for `NAME/SKILL.md`. */
+  skillsHome?: string;
   launch(context: LaunchContext): Launch;
   /** It takes input that starts with a slash for a command of its own, so such an instruction gets a heading. */
   slashCommands?: boolean;
@@ -89,6 +78,7 @@ export interface Part {
 
 export function cliHarness(harness: CliHarness): Adapter {
   return {
+    nativeOptions: ["args", "env", "config"],
     ...harness,
     ...installing((version, platform) => packageParts(harness, version, platform)),
     run: (context) => runMetered(harness, context),
@@ -133,7 +123,7 @@ export const overStdin: Driver = (command, { sandbox, task, signal }) =>
   sandbox.exec(command, { user: task.agent.user, stdin: Buffer.from(task.instruction), signal });
 
 export async function runMetered(
-  harness: Pick<CliHarness, "name" | "launch" | "crash" | "slashCommands">,
+  harness: Pick<CliHarness, "name" | "launch" | "crash" | "slashCommands" | "skillsHome">,
   context: AgentContext,
   drive = overStdin,
 ): Promise<AgentOutcome> {
@@ -151,7 +141,13 @@ export async function runMetered(
 
   const origin = `http://127.0.0.1:${port}`;
   const { token, vendor, endpoint, translated } = model;
-  const launch = harness.launch({
+  await assertServersAnswer(context).catch((error: unknown) => {
+    if (!signal.aborted) throw error;
+  });
+  if (signal.aborted) return {};
+  const offers = offersOf(context, harness.skillsHome);
+  const { args = [], env, config = {} } = profile.harnesses?.[harness.name] ?? {};
+  const own = harness.launch({
     origin,
     token,
     model: model.name,
@@ -160,9 +156,13 @@ export async function runMetered(
     translated,
     workdir: sandbox.workdir,
     profile,
+    servers: offers.servers,
+    hasSkills: Boolean(profile.skills ?? task.skillsDir),
+    configured: (settings) => merged(settings, config),
   });
+  const launch = { ...own, command: [...own.command, ...args], env: { ...own.env, ...env } };
   const instruction = harness.slashCommands ? task.instruction.replace(/^(?=\s*\/)/, "Task:\n") : task.instruction;
-  const { exitCode, output } = await drive(await stage(sandbox, launch), {
+  const { exitCode, output } = await drive(await stage(sandbox, launch, offers), {
     ...context,
     task: { ...task, instruction },
   });
@@ -180,12 +180,13 @@ export async function runMetered(
 }
 
 /** Writes a launch into the sandbox, and gives the command that starts it. */
-export async function stage(sandbox: Sandbox, launch: Launch): Promise<string> {
+export async function stage(sandbox: Sandbox, launch: Launch, offers?: Offers): Promise<string> {
   await sandbox.upload([
     { type: "directory", path: STATE, mode: 0o1777 },
-    file(`${STATE}/launch`, launchScript(launch)),
+    file(`${STATE}/launch`, launchScript(launch, offers?.prepare)),
     { type: "directory", path: `${STATE}/seed`, mode: 0o755 },
     ...Object.entries(launch.files).map(([path, text]) => file(posix.join(STATE, "seed", path), text)),
+    ...(offers?.files ?? []).map((entry) => ({ ...entry, path: posix.join(STATE, "seed", entry.path) })),
   ]);
   return `. ${STATE}/launch`;
 }
@@ -195,13 +196,14 @@ function file(path: string, text: string): FileEntry {
 }
 
 /** PATH stays the task's. The script is a file so that neither the token nor the settings are in the process list. */
-function launchScript({ command, env, cwd = "." }: Launch): string {
+function launchScript({ command, env, cwd = "." }: Launch, prepare = ""): string {
   const exports = Object.entries({ ...env, HOME: PLACES.home }).map(([name, value]) => `${name}=${value}`);
   const changed = quote(...Object.keys(env), ...NOT_FOR_HARNESS, "HOME", "no_proxy", "NO_PROXY");
   return `
 { echo unset ${changed}; declare -p ${changed} 2>/dev/null; echo '[[ ! -r \${BASH_ENV-} ]] || . "$BASH_ENV"'; } > ${PLACES.taskBashEnv}
 for name in $(compgen -e); do printf '%s=%s\\0' "$name" "\${!name}"; done > ${PLACES.taskEnv}
 cp -R ${STATE}/seed ${PLACES.home} && cd ${quote(cwd)} || exit
+${prepare}
 unset ${NOT_FOR_HARNESS.join(" ")}
 bypass=\${no_proxy:-\${NO_PROXY:-}}
 [[ $bypass == '*' ]] || bypass=127.0.0.1\${bypass:+,$bypass}

@@ -1,10 +1,17 @@
 import { cliHarness, PLACES } from "./cli-harness.ts";
-import { MINIMAL_PROMPT } from "./types.ts";
+import { versionedUrl } from "./gateway-url.ts";
+import { type Server, serverTable } from "./offers.ts";
+import { COMMON_SETTINGS, MINIMAL_PROMPT } from "./types.ts";
 
 /** Cline's own provider for a protocol, which knows its vendor's models and their context windows. */
 const PROVIDERS: Record<string, string> = { "anthropic-messages": "anthropic", gemini: "gemini" };
 const NOWHERE = "http://127.0.0.1:9";
 const LEVELS: Record<string, string> = { off: "none", minimal: "low", max: "xhigh" };
+
+function serverEntry(server: Server): object {
+  if (server.transport === "stdio") return { type: "stdio", command: server.command };
+  return { type: server.transport === "sse" ? "sse" : "streamableHttp", url: server.url, headers: server.headers };
+}
 
 export const cline = cliHarness({
   name: "cline",
@@ -17,11 +24,12 @@ export const cline = cliHarness({
   // Only submit_and_exit ends a run.
   tools: { minimal: ["run_commands", "editor", "submit_and_exit"] },
   slashCommands: true,
+  settings: COMMON_SETTINGS,
+  skillsHome: ".cline/skills",
 
-  launch({ origin, token, model, vendor, endpoint, profile: { base, effort } }) {
+  launch({ origin, token, model, vendor, endpoint, servers, configured, profile: { base, effort, instructions } }) {
     const provider = PROVIDERS[endpoint.protocol] ?? (vendor === "deepseek" ? vendor : "openai-compatible");
-    const path = endpoint.protocol === "gemini" ? "/v1beta" : "/v1";
-    const settings = { provider, apiKey: token, model, baseUrl: origin + path };
+    const settings = { provider, apiKey: token, model, baseUrl: versionedUrl({ origin, endpoint }) };
     return {
       // With --json it refuses to read standard input.
       command: [
@@ -44,9 +52,15 @@ export const cline = cliHarness({
           version: 1,
           providers: { [provider]: { settings, updatedAt: new Date(0), tokenSource: "manual" } },
         }),
-        ".cline/data/settings/global-settings.json": JSON.stringify({
-          disabledTools: base === "minimal" ? ["read_files"] : [],
+        ".cline/data/settings/global-settings.json": JSON.stringify(
+          configured({
+            disabledTools: base === "minimal" ? ["read_files"] : [],
+          }),
+        ),
+        ".cline/data/settings/cline_mcp_settings.json": JSON.stringify({
+          mcpServers: serverTable(servers, serverEntry) ?? {},
         }),
+        ...(instructions && { ".cline/rules/instructions.md": instructions }),
       },
     };
   },

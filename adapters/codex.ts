@@ -1,15 +1,19 @@
+import { stringify } from "smol-toml";
+import { merged } from "../profiles/values.ts";
 import { cliHarness, type LaunchContext, PLACES } from "./cli-harness.ts";
-import { MINIMAL_PROMPT } from "./types.ts";
+import { type Server, START_TIMEOUT_SEC, serverTable } from "./offers.ts";
+import { COMMON_SETTINGS, MINIMAL_PROMPT } from "./types.ts";
 
-const MINIMAL_SETTINGS = `model_catalog_json = "${PLACES.home}/models.json"
-project_doc_max_bytes = 0
-include_environment_context = false
-include_permissions_instructions = false
-skills.include_instructions = false
-tools.experimental_request_user_input.enabled = false
-agents.enabled = false
-features.goals = false
-features.view_image = false`;
+const MINIMAL_SETTINGS = {
+  model_catalog_json: `${PLACES.home}/models.json`,
+  project_doc_max_bytes: 0,
+  include_environment_context: false,
+  include_permissions_instructions: false,
+  skills: { include_instructions: false },
+  tools: { experimental_request_user_input: { enabled: false } },
+  agents: { enabled: false },
+  features: { goals: false, view_image: false },
+};
 
 /** Codex takes its prompt and its kinds of tool from the model's entry, so one entry makes them alike for all models. */
 function minimalEntry(model: string): object {
@@ -32,24 +36,29 @@ function minimalEntry(model: string): object {
   };
 }
 
-function settings({ origin, token, profile: { base, effort } }: LaunchContext): string {
-  return `model_provider = "gateway"
-${effort ? `model_reasoning_effort = "${effort === "off" ? "none" : effort}"` : ""}
-# Debian's /etc/profile would replace the task's PATH.
-allow_login_shell = false
-web_search = "disabled"
-check_for_update_on_startup = false
-analytics.enabled = false
-features.plugins = false
-# Some models default to a tier with other prices.
-features.fast_mode = false
-${base === "minimal" ? MINIMAL_SETTINGS : ""}
+function serverEntry(server: Server): object {
+  const address =
+    server.transport === "stdio" ? { command: server.command } : { url: server.url, http_headers: server.headers };
+  // It would otherwise go on without a server that is slow or broken.
+  return { ...address, required: true, startup_timeout_sec: START_TIMEOUT_SEC };
+}
 
-[model_providers.gateway]
-name = "gateway"
-base_url = "${origin}/v1"
-experimental_bearer_token = "${token}"
-`;
+function settings({ origin, token, servers, profile: { base, effort, instructions } }: LaunchContext): object {
+  const common = {
+    model_provider: "gateway",
+    model_providers: { gateway: { name: "gateway", base_url: `${origin}/v1`, experimental_bearer_token: token } },
+    model_reasoning_effort: effort === "off" ? "none" : effort,
+    developer_instructions: instructions,
+    mcp_servers: serverTable(servers, serverEntry),
+    // Debian's /etc/profile would replace the task's PATH.
+    allow_login_shell: false,
+    web_search: "disabled",
+    check_for_update_on_startup: false,
+    analytics: { enabled: false },
+    // In fast mode, some models default to a tier with other prices.
+    features: { plugins: false, fast_mode: false },
+  };
+  return merged(common, base === "minimal" ? MINIMAL_SETTINGS : {});
 }
 
 export const codex = cliHarness({
@@ -63,6 +72,10 @@ export const codex = cliHarness({
   protocols: ["openai-responses"],
   profiles: ["standard", "minimal"],
   tools: { minimal: ["exec_command", "write_stdin", "apply_patch"] },
+  settings: COMMON_SETTINGS,
+  notInMinimal: ["skills"],
+  lacksSse: true,
+  skillsHome: ".codex/skills",
 
   launch(context) {
     return {
@@ -72,7 +85,7 @@ export const codex = cliHarness({
       ],
       env: { CODEX_HOME: `${PLACES.home}/.codex`, BASH_ENV: PLACES.taskBashEnv },
       files: {
-        ".codex/config.toml": settings(context),
+        ".codex/config.toml": stringify(context.configured(settings(context))),
         "models.json": JSON.stringify({ models: [minimalEntry(context.model)] }),
       },
     };

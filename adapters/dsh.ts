@@ -1,6 +1,9 @@
 import { readFileSync } from "node:fs";
 import { packagePath } from "../support/package-path.ts";
 import { cliHarness, type LaunchContext, PLACES } from "./cli-harness.ts";
+import { editsFor, pluginObjection, toolsWith } from "./dsh-plugins.ts";
+import type { Server } from "./offers.ts";
+import { PROFILE_SETTINGS } from "./types.ts";
 
 const DSH_HOME = `${PLACES.home}/.dsh`;
 const PROFILE = "harnessgrid";
@@ -54,6 +57,10 @@ function fullHost({ model, workdir }: LaunchContext): object[] {
   ];
 }
 
+function serverRow({ name, ...address }: Server): Row {
+  return { ...plugin("mcp-client", { serverName: name, ...address, failOnStartupError: true }), id: `mcp-${name}` };
+}
+
 const asset = (name: string): string => readFileSync(packagePath("adapters", "assets", name), "utf8");
 
 /** DeepSeek Harness. Its headless mode cannot select a preset, so a plugin of ours drives the agent. */
@@ -63,24 +70,30 @@ export const dsh = cliHarness({
   version: "0.1.0-rc.8",
   protocols: ["openai-chat"],
   profiles: ["standard", "minimal", "code", "creator"],
-  nativeOptions: ["patches"],
+  settings: PROFILE_SETTINGS,
+  nativeOptions: ["patches", "env"],
+  skillsHome: ".dsh/skills",
+  lacksSse: true,
+  objection: pluginObjection,
+  toolsWith,
   tools: { minimal: ["bash", "str_replace_editor"], code: ["run_code"] },
 
   launch(context) {
     const { origin, model, token, workdir } = context;
-    const { base, harnesses } = context.profile;
+    const { base, harnesses, instructions } = context.profile;
     const { patches = [] } = harnesses?.dsh ?? {};
     const preset = base === "creator" ? "cordis" : base;
-    const onBase = base !== "minimal";
-    const host = onBase ? fullHost(context) : minimalHost(context);
+    const hosts = { full: fullHost(context), minimal: base === "minimal" ? minimalHost(context) : undefined };
+    const servers = context.servers.map(serverRow);
+    const edits = editsFor(context.profile, context.hasSkills);
     const driver: Row = {
       id: "driver",
       name: "./driver.mjs",
-      config: { preset, model, workdir, taskEnv: PLACES.taskEnv },
+      config: { preset, model, workdir, instructions, taskEnv: PLACES.taskEnv },
     };
     const files = {
       "package.json": JSON.stringify({ dsh: { profile: { bundles: [] } } }),
-      "plan.json": JSON.stringify({ vendor: VENDOR, preset, onBase, host, patches, driver }),
+      "plan.json": JSON.stringify({ vendor: VENDOR, preset, hosts, servers, edits, patches, driver }),
       "compose.mjs": asset("dsh-compose.mjs"),
       "driver.mjs": asset("dsh-driver.mjs"),
       ...Object.fromEntries(patches.flatMap(({ plugins }) => Object.entries(plugins))),

@@ -3,7 +3,7 @@ import { pluginChanges } from "../profiles/changes.ts";
 import type { Profile } from "../profiles/types.ts";
 import { InputError } from "../support/errors.ts";
 import { suggest } from "../support/suggest.ts";
-import type { Task } from "../tasks/types.ts";
+import type { McpServer, Task } from "../tasks/types.ts";
 import { ADAPTERS, type Harness } from "./index.ts";
 import { type Adapter, PROFILE_SETTINGS, type ProfileSetting, settingsOf } from "./types.ts";
 
@@ -24,9 +24,40 @@ export function objection({ id, adapter }: Pick<Harness, "id" | "adapter">, prof
     const others = listed(Object.keys(profile.harnesses));
     return `the profile has options for ${others} alone; \`${name}: {}\` beside them runs ${id} with none`;
   }
-  const ignored = settingsIn(profile).filter((setting) => !settingsOf(adapter).includes(setting));
+  return lack({ id, adapter }, profile, settingsIn(profile), profile.mcp_servers) ?? adapter.objection?.(profile);
+}
+
+/** Why the harness cannot offer the task's own skills or servers. Without them it would be scored on another task. */
+export function taskRefusal(harness: Harness, profile: Profile, task: Task): string | undefined {
+  const { adapter } = harness;
+  const isAgent = adapter.protocols.length > 0 || adapter.unmetered;
+  if (!isAgent || (!task.skillsDir && task.mcpServers.length === 0)) return adapter.refusal?.(task);
+  const clash = task.mcpServers.find(({ name }) => profile.mcp_servers?.some((it) => it.name === name));
+  if (clash) return `it and the profile ${profile.name} both have an MCP server named "${clash.name}"`;
+  const brought = [
+    ...(task.skillsDir ? (["skills"] as const) : []),
+    ...(task.mcpServers.length > 0 ? (["mcp_servers"] as const) : []),
+  ];
+  const reason = lack(harness, profile, brought, task.mcpServers);
+  return reason ? `it brings its own ${listed(brought)}, and ${reason}` : adapter.refusal?.(task);
+}
+
+function lack(
+  { id, adapter }: Pick<Harness, "id" | "adapter">,
+  profile: Profile,
+  wanted: ProfileSetting[],
+  servers: McpServer[] = [],
+): string | undefined {
+  const ignored = wanted.filter((setting) => !settingsOf(adapter).includes(setting));
   if (ignored.length > 0) return `${id} does not honour ${listed(ignored, "disjunction")}`;
-  return adapter.objection?.(profile);
+  const bare = wanted.filter((setting) => profile.base === "minimal" && adapter.notInMinimal?.includes(setting));
+  if (bare.length > 0) return `${id} does not honour ${listed(bare, "disjunction")} in minimal`;
+  // Offering them would bring the plugin back, and the profile would measure nothing.
+  if (wanted.includes("skills") && pluginChanges(profile).some((it) => it.id === "skills" && it.change === "remove")) {
+    return `${profile.name} has the plugin "skills" off`;
+  }
+  const older = adapter.lacksSse && servers.find(({ transport }) => transport === "sse");
+  return older ? `${id} cannot reach the MCP server "${older.name}" over SSE` : undefined;
 }
 
 /** A slip in a harness's name or option would otherwise leave that harness out, or the option unheard. */
@@ -52,6 +83,7 @@ export function expectedTools(
   const { skills, mcp_servers, harnesses, base } = profile;
   const isOpen = skills || mcp_servers || task.skillsDir || task.mcpServers.length > 0;
   const hasOptions = Object.keys(harnesses?.[adapter.name] ?? {}).length > 0;
-  if (isOpen || hasOptions || pluginChanges(profile).length > 0) return undefined;
+  if (isOpen || hasOptions) return undefined;
+  if (pluginChanges(profile).length > 0) return adapter.toolsWith?.(profile);
   return (adapter.toolsFor?.(model) ?? adapter.tools)?.[base];
 }

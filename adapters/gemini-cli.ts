@@ -1,5 +1,6 @@
 import { cliHarness, PLACES } from "./cli-harness.ts";
-import { MINIMAL_PROMPT } from "./types.ts";
+import { geminiEntry, serverTable } from "./offers.ts";
+import { COMMON_SETTINGS, MINIMAL_PROMPT } from "./types.ts";
 
 const PACKAGE = "@google/gemini-cli";
 const MINIMAL_TOOLS = ["run_shell_command", "replace"];
@@ -34,11 +35,18 @@ export const geminiCli = cliHarness({
   profiles: ["standard", "minimal"],
   tools: { minimal: MINIMAL_TOOLS },
   slashCommands: true,
+  settings: COMMON_SETTINGS,
+  notInMinimal: ["skills", "mcp_servers"],
+  skillsHome: ".gemini/skills",
 
-  launch({ origin, token, model, profile }) {
+  launch({ origin, token, model, profile, servers, configured }) {
     const isMinimal = profile.base === "minimal";
     const customOverrides = MODEL_SCOPES.map((overrideScope) => ({ match: { overrideScope }, modelConfig: { model } }));
-    const settings = { ...(isMinimal ? MINIMAL_SETTINGS : SETTINGS), modelConfigs: { customOverrides } };
+    const settings = {
+      ...(isMinimal ? MINIMAL_SETTINGS : SETTINGS),
+      modelConfigs: { customOverrides },
+      mcpServers: serverTable(servers, geminiEntry),
+    };
     return {
       command: [
         ...[PLACES.node, `${PLACES.modules}/${PACKAGE}/bundle/gemini.js`, `--model=${model}`],
@@ -53,7 +61,8 @@ export const geminiCli = cliHarness({
         BASH_ENV: PLACES.taskBashEnv,
       },
       files: {
-        ".gemini/settings.json": JSON.stringify(settings),
+        ".gemini/settings.json": JSON.stringify(configured(settings)),
+        ...(profile.instructions && { ".gemini/GEMINI.md": profile.instructions }),
         [SYSTEM_FILE]: MINIMAL_PROMPT,
       },
     };

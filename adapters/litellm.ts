@@ -1,20 +1,25 @@
 import type { ProtocolName } from "../gateway/protocols/types.ts";
 import { type LaunchContext, PLACES } from "./cli-harness.ts";
+import { sdkUrl } from "./gateway-url.ts";
 
-/** How LiteLLM names each protocol, and the part of the path that it does not add by itself. */
-const ROUTES: Record<ProtocolName, { provider: string; path: string }> = {
-  "openai-chat": { provider: "openai", path: "/v1" },
-  "openai-responses": { provider: "openai", path: "/v1" },
-  "anthropic-messages": { provider: "anthropic", path: "" },
-  gemini: { provider: "gemini", path: "/v1beta" },
+/** How LiteLLM names each protocol. */
+const PROVIDERS: Record<ProtocolName, string> = {
+  "openai-chat": "openai",
+  "openai-responses": "openai",
+  "anthropic-messages": "anthropic",
+  gemini: "gemini",
 };
 
 /** LiteLLM's arguments for the gateway. They outrank any key or address in the task's variables. */
 export function litellmRoute({ origin, token, model, vendor, endpoint }: LaunchContext) {
-  const { provider, path } = ROUTES[endpoint.protocol];
+  const provider = PROVIDERS[endpoint.protocol];
   // LiteLLM and the harnesses keep their entries for DeepSeek's models under a provider of that name.
   const isDeepSeek = vendor === "deepseek" && endpoint.protocol === "openai-chat";
-  return { model: `${isDeepSeek ? "deepseek" : provider}/${model}`, api_base: origin + path, api_key: token };
+  return {
+    model: `${isDeepSeek ? "deepseek" : provider}/${model}`,
+    api_base: sdkUrl({ origin, endpoint }),
+    api_key: token,
+  };
 }
 
 /** Makes LiteLLM and its harness use the files in their own packages, with or without a network. */

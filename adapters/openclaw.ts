@@ -1,8 +1,11 @@
 import { cliHarness, type LaunchContext, PLACES } from "./cli-harness.ts";
+import { type Server, serverTable } from "./offers.ts";
 import { piModel, piProvider } from "./pi-provider.ts";
+import { PINNED_SETTINGS } from "./types.ts";
 
 /** Its logger reads this path, whatever --config says. */
 const CONFIG = ".openclaw/openclaw.json";
+const SKILLS = "skills";
 
 /** It takes BASH_ENV away from its commands, and puts a login shell's PATH before the task's. */
 const TASK_SHELL = `#!/bin/bash
@@ -11,6 +14,11 @@ while IFS= read -r -d '' entry; do [[ $entry == PATH=* ]] && export "$entry"; do
 exec bash "$@"
 `;
 
+function serverEntry(server: Server): object {
+  const { name: _, ...entry } = server;
+  return entry;
+}
+
 function configOf(context: LaunchContext): object {
   // The gateway may hold a request in its queue for longer than OpenClaw would wait.
   const gateway = { ...piProvider(context), timeoutSeconds: 86_400, models: [piModel(context)] };
@@ -18,6 +26,8 @@ function configOf(context: LaunchContext): object {
     update: { checkOnStart: false },
     models: { catalogRefresh: { enabled: false }, providers: { gateway } },
     logging: { file: `${PLACES.logs}/openclaw.log` },
+    skills: { load: { extraDirs: context.hasSkills ? [`${PLACES.home}/${SKILLS}`] : undefined } },
+    mcp: { servers: serverTable(context.servers, serverEntry) },
   };
 }
 
@@ -28,6 +38,8 @@ export const openclaw = cliHarness({
   protocols: ["openai-responses", "openai-chat", "anthropic-messages"],
   // It has no setting that replaces its system prompt.
   profiles: ["standard"],
+  settings: [...PINNED_SETTINGS, "skills", "mcp_servers"],
+  skillsHome: SKILLS,
 
   launch(context) {
     const { model, profile, workdir } = context;
@@ -52,7 +64,7 @@ export const openclaw = cliHarness({
         SHELL: `${PLACES.home}/shell/bash`,
       },
       files: {
-        [CONFIG]: JSON.stringify(configOf(context)),
+        [CONFIG]: JSON.stringify(context.configured(configOf(context))),
         "shell/bash": TASK_SHELL,
       },
     };

@@ -1,5 +1,10 @@
 import { cliHarness, PLACES } from "./cli-harness.ts";
+import { serverTable } from "./offers.ts";
 import { pythonLaunch, pythonScript } from "./python-launch.ts";
+import { COMMON_SETTINGS } from "./types.ts";
+
+/** It cuts its memory files off at 40,000, heading included. */
+const MAX_INSTRUCTION_CHARS = 39_000;
 
 /** The agent of openJiuwen's command line. `openjiuwen run` ends at the first edit, so a driver of ours approves. */
 export const openjiuwen = cliHarness({
@@ -11,8 +16,15 @@ export const openjiuwen = cliHarness({
   constraints: ["filelock<3.26"],
   protocols: ["openai-chat"],
   profiles: ["standard"],
+  settings: COMMON_SETTINGS,
+  nativeOptions: ["env"],
+  skillsHome: ".openjiuwen/workspace/skills",
+  objection: ({ instructions = "" }) =>
+    instructions.length > MAX_INSTRUCTION_CHARS
+      ? `openjiuwen takes ${MAX_INSTRUCTION_CHARS} characters of instructions`
+      : undefined,
 
-  launch({ origin, token, model, vendor, workdir }) {
+  launch({ origin, token, model, vendor, workdir, servers, profile: { instructions } }) {
     const driver = pythonScript("openjiuwen-driver.py");
     return pythonLaunch({
       command: [driver.path, workdir],
@@ -24,7 +36,16 @@ export const openjiuwen = cliHarness({
         OPENJIUWEN_API_BASE: `${origin}/v1`,
         OPENJIUWEN_API_KEY: token,
       },
-      files: driver.files,
+      files: {
+        ...driver.files,
+        ".openjiuwen/mcp.json": JSON.stringify({
+          mcpServers: serverTable(servers, (server) => ({
+            ...server,
+            auth_headers: "headers" in server ? server.headers : {},
+          })),
+        }),
+        ...(instructions && { ".openjiuwen/OPENJIUWEN.md": instructions }),
+      },
     });
   },
 });

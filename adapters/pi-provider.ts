@@ -1,22 +1,23 @@
 // pi and OpenClaw share a model client, and so describe a provider in the same words.
+
 import type { ProtocolName } from "../gateway/protocols/types.ts";
 import type { LaunchContext } from "./cli-harness.ts";
+import { sdkUrl } from "./gateway-url.ts";
 
-const APIS: Record<ProtocolName, { api: string; path: string }> = {
-  "openai-chat": { api: "openai-completions", path: "/v1" },
-  "openai-responses": { api: "openai-responses", path: "/v1" },
-  "anthropic-messages": { api: "anthropic-messages", path: "" },
-  gemini: { api: "google-generative-ai", path: "/v1beta" },
+const APIS: Record<ProtocolName, string> = {
+  "openai-chat": "openai-completions",
+  "openai-responses": "openai-responses",
+  "anthropic-messages": "anthropic-messages",
+  gemini: "google-generative-ai",
 };
 
 /** The gateway as a provider. */
-export function piProvider({ origin, token, endpoint }: LaunchContext): {
+export function piProvider(context: LaunchContext): {
   api: string;
   baseUrl: string;
   apiKey: string;
 } {
-  const { api, path } = APIS[endpoint.protocol];
-  return { api, baseUrl: origin + path, apiKey: token };
+  return { api: APIS[context.endpoint.protocol], baseUrl: sdkUrl(context), apiKey: context.token };
 }
 
 /** The entry of a model that the harness does not know. Without `reasoning`, it drops an effort. */

@@ -1,7 +1,8 @@
 import type { ProtocolName } from "../gateway/protocols/types.ts";
 import { cliHarness, type LaunchContext, PLACES } from "./cli-harness.ts";
+import { mcpJsonEntry, serverTable } from "./offers.ts";
 import { piModel, piProvider } from "./pi-provider.ts";
-import { MINIMAL_PROMPT } from "./types.ts";
+import { COMMON_SETTINGS, MINIMAL_PROMPT } from "./types.ts";
 
 const PACKAGE = "@earendil-works/pi-coding-agent";
 const MINIMAL_TOOLS = ["bash", "edit"];
@@ -36,9 +37,13 @@ export const pi = cliHarness({
   protocols: ["openai-responses", "openai-chat", "anthropic-messages", "gemini"],
   profiles: ["standard", "minimal"],
   tools: { minimal: MINIMAL_TOOLS },
+  settings: COMMON_SETTINGS,
+  notInMinimal: ["skills", "mcp_servers"],
+  lacksSse: true,
+  skillsHome: ".pi/agent/skills",
 
   launch(context) {
-    const { model, profile } = context;
+    const { model, profile, servers, configured } = context;
     const [provider, settings] = providerOf(context);
     return {
       // In JSON mode it would exit 0 whatever happened.
@@ -47,12 +52,14 @@ export const pi = cliHarness({
         ...["--provider", provider, "--model", model, "--session-dir", `${PLACES.logs}/sessions`],
         ...(profile.effort ? ["--thinking", profile.effort] : []),
         ...(profile.base === "minimal" ? MINIMAL_FLAGS : ["--approve"]),
+        ...(profile.instructions ? ["--append-system-prompt", PLACES.instructions] : []),
       ],
       env: { PI_TELEMETRY: "0", NODE_DISABLE_COMPILE_CACHE: "1", BASH_ENV: PLACES.taskBashEnv },
       files: {
         ".pi/agent/models.json": JSON.stringify({ providers: { [provider]: settings } }),
         // The gateway may hold a request in its queue for longer than pi would wait.
-        ".pi/agent/settings.json": JSON.stringify({ transport: "sse", httpIdleTimeoutMs: "disabled" }),
+        ".pi/agent/settings.json": JSON.stringify(configured({ transport: "sse", httpIdleTimeoutMs: "disabled" })),
+        ".pi/agent/mcp.json": JSON.stringify({ mcpServers: serverTable(servers, mcpJsonEntry) ?? {} }),
       },
     };
   },

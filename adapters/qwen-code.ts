@@ -1,6 +1,8 @@
 import type { ProtocolName } from "../gateway/protocols/types.ts";
 import { cliHarness, type LaunchContext, PLACES } from "./cli-harness.ts";
-import { MINIMAL_PROMPT } from "./types.ts";
+import { sdkUrl } from "./gateway-url.ts";
+import { geminiEntry, serverTable } from "./offers.ts";
+import { COMMON_SETTINGS, MINIMAL_PROMPT } from "./types.ts";
 
 const PACKAGE = "@qwen-code/qwen-code";
 /** `edit` refuses a file that `read_file` has not shown. */
@@ -19,10 +21,9 @@ const AUTH_TYPES: Partial<Record<ProtocolName, string>> = {
   "anthropic-messages": "anthropic",
 };
 
-function addressOf({ origin, token, endpoint }: LaunchContext): Record<string, string> {
-  return endpoint.protocol === "anthropic-messages"
-    ? { ANTHROPIC_BASE_URL: origin, ANTHROPIC_API_KEY: token }
-    : { OPENAI_BASE_URL: `${origin}/v1`, OPENAI_API_KEY: token };
+function addressOf(context: LaunchContext): Record<string, string> {
+  const vendor = context.endpoint.protocol === "anthropic-messages" ? "ANTHROPIC" : "OPENAI";
+  return { [`${vendor}_BASE_URL`]: sdkUrl(context), [`${vendor}_API_KEY`]: context.token };
 }
 
 export const qwenCode = cliHarness({
@@ -33,18 +34,25 @@ export const qwenCode = cliHarness({
   profiles: ["standard", "minimal"],
   tools: { minimal: MINIMAL_TOOLS },
   slashCommands: true,
+  settings: COMMON_SETTINGS,
+  notInMinimal: ["skills", "mcp_servers"],
+  skillsHome: ".qwen/skills",
+  objection: ({ base, harnesses }) =>
+    base === "minimal" && harnesses?.["qwen-code"]?.config ? "qwen-code reads no config in minimal" : undefined,
 
   launch(context) {
-    const { model, profile, endpoint } = context;
+    const { model, profile, endpoint, servers, configured } = context;
     const settings = {
       general: { enableAutoUpdate: false },
       model: { reasoningEffort: EFFORTS.find((effort) => effort === profile.effort) },
+      mcpServers: serverTable(servers, geminiEntry),
     };
     return {
       command: [
         ...[PLACES.node, `${PLACES.modules}/${PACKAGE}/cli-entry.js`, `--auth-type=${AUTH_TYPES[endpoint.protocol]}`],
         ...[`--model=${model}`, "--yolo", "--output-format=stream-json"],
         ...(profile.base === "minimal" ? MINIMAL_FLAGS : []),
+        ...(profile.instructions ? [`--append-system-prompt=${profile.instructions}`] : []),
       ],
       env: {
         ...addressOf(context),
@@ -59,7 +67,7 @@ export const qwenCode = cliHarness({
         NODE_DISABLE_COMPILE_CACHE: "1",
         BASH_ENV: PLACES.taskBashEnv,
       },
-      files: { ".qwen/settings.json": JSON.stringify(settings) },
+      files: { ".qwen/settings.json": JSON.stringify(configured(settings)) },
     };
   },
 });

@@ -48,8 +48,10 @@ export const MINIMAL_PROMPT = "You are a capable software engineer working in a 
 
 /** What the gateway pins in every request, whatever the harness. */
 export const PINNED_SETTINGS = ["effort", "temperature", "top_p"] as const;
+/** What is written once, and put to each harness in its own terms. */
+export const COMMON_SETTINGS = [...PINNED_SETTINGS, "instructions", "skills", "mcp_servers"] as const;
 /** What a profile can set beside its base and its limits. */
-export const PROFILE_SETTINGS = [...PINNED_SETTINGS, "instructions", "skills", "mcp_servers", "plugins"] as const;
+export const PROFILE_SETTINGS = [...COMMON_SETTINGS, "plugins"] as const;
 export type ProfileSetting = (typeof PROFILE_SETTINGS)[number];
 
 /** A harness, or anything else that is installed and mounted like one. */
@@ -69,6 +71,10 @@ export interface Adapter {
   profiles: readonly string[];
   /** The settings that it honours. A profile with any other is left out. Default: `PINNED_SETTINGS`. */
   settings?: readonly ProfileSetting[];
+  /** Those of `settings` that its `minimal` has no way to offer. */
+  notInMinimal?: readonly ProfileSetting[];
+  /** It cannot reach an MCP server over the older transport, SSE. */
+  lacksSse?: boolean;
   /** What it takes in its own section of a profile. */
   nativeOptions?: readonly (keyof NativeOptions)[];
   /** Why it cannot honour a profile that has only settings which it takes, or undefined when it can. */
@@ -82,6 +88,8 @@ export interface Adapter {
   unmetered?: { model: string; variables: readonly string[] };
   /** Replaces `tools` for a model that the harness gives others. */
   toolsFor?(model: string): Adapter["tools"];
+  /** The same for a profile with other plugins than its base, where the adapter knows what each brings. */
+  toolsWith?(profile: Profile): readonly string[] | undefined;
   /** Why it cannot run the task, or undefined when it can. */
   refusal?(task: Task): string | undefined;
   /** Fills the cache, once per version and platform, and says what each trial mounts. */

@@ -1,21 +1,26 @@
-// Run in the sandbox: composes dsh's host and preset from its package and the profile's patches, then starts it.
+// Run in the sandbox: composes dsh's host and preset from its package and the profile's plugins and patches, then starts it.
 // dsh's own --patch cannot reach the rows of a preset, and passes over an id that it does not know.
 import { cpSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 const here = import.meta.dirname;
-const { vendor, preset, onBase, host, patches, driver } = JSON.parse(readFileSync(join(here, "plan.json"), "utf8"));
+const plan = JSON.parse(readFileSync(join(here, "plan.json"), "utf8"));
+const { vendor, preset, hosts, servers, edits, patches, driver } = plan;
 const { composeEntries, loadOverlayPatches } = await import(join(vendor, "dsh-app-boot/lib/index.js"));
 const read = (...path) => loadOverlayPatches("dsh", join(...path));
 
-const shipped = join(vendor, "dsh/config/agent-presets", preset);
-const trees = { host: composeEntries([onBase ? baseForPresets() : [], host]) };
-if (patches.length > 0) {
-  trees.preset = read(shipped, "agent.cordis.yml");
+const presets = join(vendor, "dsh/config/agent-presets");
+const shipped = (name) =>
+  name === "host" ? composeEntries([baseForPresets(), hosts.full]) : read(presets, name, "agent.cordis.yml");
+
+const trees = { host: [...(hosts.minimal ? composeEntries([hosts.minimal]) : shipped("host")), ...servers] };
+if (edits.length + patches.length > 0) {
+  trees.preset = shipped(preset);
+  edits.forEach(applyEdit);
   for (const { name, changes } of patches) for (const change of changes) applyChange(change, name);
   driver.config.preset = `${preset}-patched`;
   const copy = join(process.env.DSH_HOME, ".agent-presets", driver.config.preset);
-  cpSync(shipped, copy, { recursive: true });
+  cpSync(join(presets, preset), copy, { recursive: true });
   symlinkSync(join(here, "plugins"), join(copy, "plugins"));
   writeFileSync(join(copy, "agent.cordis.yml"), JSON.stringify(trees.preset));
 }
@@ -28,17 +33,48 @@ function baseForPresets() {
   return [...read(vendor, "dsh-base/cordis.patch.yml"), ...turnedOff];
 }
 
+function isGroup({ group, config }) {
+  return group && Array.isArray(config);
+}
+
+function allRows(rows) {
+  return rows.flatMap((row) => [row, ...(isGroup(row) ? allRows(row.config) : [])]);
+}
+
 function idsOf(rows) {
-  return rows.flatMap(({ id, group, config }) =>
-    [id ?? [], group && Array.isArray(config) ? idsOf(config) : []].flat(),
-  );
+  return allRows(rows).flatMap(({ id }) => id ?? []);
+}
+
+function without(rows, id) {
+  return rows
+    .filter((row) => row.id !== id)
+    .map((row) => (isGroup(row) ? { ...row, config: without(row.config, id) } : row));
+}
+
+function stop(reason) {
+  process.stderr.write(`${reason}\n`);
+  process.exit(1);
+}
+
+/** The preset's row of an id hides the host's, which is then turned off. */
+function applyEdit({ drop, take, from, set, config }) {
+  const find = (rows, id) =>
+    allRows(rows).find((row) => row.id === id) ??
+    stop(`This version of dsh has no row "${id}" for the profile's plugins.`);
+  if (set) {
+    const row = find([...trees.preset, ...trees.host], set);
+    row.config = { ...row.config, ...config };
+  } else if (take) {
+    const tree = trees[from === "host" ? "host" : "preset"];
+    if (!idsOf(tree).includes(take)) tree.push(find(shipped(from), take));
+  } else {
+    find([...trees.preset, ...trees.host], drop);
+    for (const where of ["preset", "host"]) trees[where] = without(trees[where], drop);
+  }
 }
 
 function applyChange(change, file) {
-  const refuse = (reason) => {
-    process.stderr.write(`${file}: ${reason}\n`);
-    process.exit(1);
-  };
+  const refuse = (reason) => stop(`${file}: ${reason}`);
   const where = change.id ? ["preset", "host"].find((it) => idsOf(trees[it]).includes(change.id)) : "host";
   if (!where) {
     const words = change.id.split("-");

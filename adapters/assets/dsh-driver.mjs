@@ -6,12 +6,20 @@ import { setTimeout } from "node:timers/promises";
 
 /** One agent wakes the next only after it has written its log. */
 const HANDOVER_MS = 100;
+const LAST_WORDS_MS = 1_000;
 
-export const inject = ["agents", "agentPresets", "sessions"];
+export const inject = ["agents", "agentPresets", "sessions", "systemPrompt"];
 
 export function apply(ctx, config) {
+  if (config.instructions) {
+    // As a variable, the text is never read as a template.
+    ctx.systemPrompt.variable("instructions", () => config.instructions);
+    ctx.systemPrompt.section({ name: "instructions", order: 1_000_000, text: "{{instructions}}" });
+  }
   // Not awaited, because it waits for the loader, which waits for this function.
-  drive(ctx, config).catch((error) => {
+  drive(ctx, config).catch(async (error) => {
+    // When another row has failed to load, dsh is about to say which, and exit.
+    await setTimeout(LAST_WORDS_MS);
     process.stderr.write(`${error.stack}\n`);
     process.exit(1);
   });

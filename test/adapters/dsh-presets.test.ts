@@ -12,8 +12,11 @@ const NO_TODO = "- { id: tool-todo, disabled: true }\n";
 
 describe("a patch file", () => {
   const load = (patch, files = {}) =>
-    loadProfile("./own.yaml", scratch({ "own.yaml": "patches: [p/a.yml]", "p/a.yml": patch, ...files }));
-  const hashOf = (...args) => load(...args).patches[0].sha256;
+    loadProfile(
+      "./own.yaml",
+      scratch({ "own.yaml": "harnesses: { dsh: { patches: [p/a.yml] } }", "p/a.yml": patch, ...files }),
+    );
+  const hashOf = (...args) => load(...args).harnesses.dsh.patches[0].sha256;
 
   test("has a hash that follows its meaning and its plugins, and not its layout", () => {
     expect(hashOf("\uFEFF# Off.\r\n- disabled: true\r\n  id: tool-todo\r\n")).toBe(hashOf(NO_TODO));
@@ -23,7 +26,7 @@ describe("a patch file", () => {
   });
 
   test.each([
-    ["- { id: a, disable: true }", /own\.yaml:1:11: .*a\.yml:1:12: .*disabled/],
+    ["- { id: a, disable: true }", /own\.yaml:1:31: .*a\.yml:1:12: .*disabled/],
     ["- { id: a, disabled: no }", /must be true or false/],
     ["- { disabled: true }", /needs an `id`/],
     ["id: a", /must be a list/],
@@ -34,8 +37,10 @@ describe("a patch file", () => {
   test("leaves out a harness that cannot apply it", async () => {
     const { spec } = await scriptedModel(() => DONE);
     const { dir, plan } = project({ models: [spec], harnesses: ["builtin", "dsh"], profiles: ["./own.yaml"] });
-    writeFiles(dir, { "own.yaml": "extends: minimal\npatches: [a.yml]", "a.yml": NO_TODO });
-    expect((await plan()).stderr).toContain("builtin does not honour patches");
+    writeFiles(dir, { "own.yaml": "extends: minimal\nharnesses: { dsh: { patches: [a.yml] } }", "a.yml": NO_TODO });
+    expect((await plan()).stderr).toContain(
+      "the profile has options for dsh alone; `builtin: {}` beside them runs builtin with none",
+    );
   });
 });
 
@@ -61,7 +66,7 @@ describe.skipIf(!isInstalled("dsh"))("dsh", () => {
 
   test("patches reach the preset's rows and the host's, bring their plugins, and cannot lose the gateway", async () => {
     const { run, trial, tools, first } = await attempt({
-      profile: "patches: [a.yml, b.yml]",
+      profile: "harnesses: { dsh: { patches: [a.yml, b.yml] } }",
       files: {
         "a.yml": `${NO_TODO}- { id: llm-deepseek, config: { maxTokens: !!js 40 * 100 } }`,
         "b.yml": "- { id: persona, config: { text: Be terse. } }\n- { id: planning, insert: [{ name: ./mine.mjs }] }",
@@ -77,12 +82,12 @@ describe.skipIf(!isInstalled("dsh"))("dsh", () => {
     const dir = join(run, "..");
     writeFiles(dir, { "mine.mjs": "export function apply() {}" });
     const { stderr } = await harnessgrid(["run", "grid.yaml", "-o", run], { cwd: dir });
-    expect(stderr).toContain('"own" differs in its patches');
+    expect(stderr).toContain('"own" differs in its harnesses');
   });
 
   test("a patch whose id matches nothing is a setup error before any request", async () => {
     const files = { "a.yml": "- { id: todo, disabled: true }" };
-    const { run, requests } = await attempt({ profile: "patches: [a.yml]", files });
+    const { run, requests } = await attempt({ profile: "harnesses: { dsh: { patches: [a.yml] } }", files });
     expect(await sql("select label, detail from attempts", run)).toEqual([
       { label: "setup", detail: expect.stringMatching(/a\.yml: .* no row "todo"\. Its ids include tool-todo/) },
     ]);

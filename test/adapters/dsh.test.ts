@@ -13,7 +13,7 @@ test("harnesses list shows what dsh honours, and that an empty cache lacks it", 
   const env = { HARNESSGRID_CACHE: scratch() };
   const { stdout } = await harnessgrid(["harnesses", "list", "--arch", "x64"], { env });
   expect(stdout).toMatch(
-    /^dsh +0\.1\.0-rc\.8 +no +standard, minimal, code, creator +effort, temperature, top_p, patches +chat$/m,
+    /^dsh +0\.1\.0-rc\.8 +no +standard, minimal, code, creator +effort, temperature, top_p, instructions, skills, mcp_servers, plugins +chat$/m,
   );
 });
 

@@ -14,6 +14,10 @@ export interface Row {
   textCommands?: boolean;
   /** The reply to a request beside the agent's conversation, such as for a title, or undefined for any other. */
   aside?(conversation: Conversation): Turn | undefined;
+  /** The reply that calls the tool `lookup` of an MCP server, where that is not among the request's own tools. */
+  lookup?(server: string, conversation: Conversation): Turn;
+  /** A `config` or `args` of its own that changes the request, and text that the request then holds. */
+  native?: { options: object; shows: string };
   /** Patterns for what it leaves in the work directory, which its page of the manual names too. */
   leaves?: string[];
   /** Long enough for it to start and take a turn on a busy machine. Default: 8. */
@@ -44,7 +48,10 @@ export async function loadRows() {
  * A script that takes the steps in order and then finishes. A string is a shell command. A step that is a fault
  * repeats for as long as the harness retries, because a failed turn adds nothing to the conversation.
  */
-export function playing(row: Pick<Row, "shell" | "finish" | "aside" | "cannot">, ...steps: (string | Step)[]) {
+export function playing(
+  row: Pick<Row, "shell" | "finish" | "aside" | "cannot">,
+  ...steps: (string | Step | ((conversation: Conversation) => Step))[]
+) {
   // Some prompts come with example replies.
   let examples: number | undefined;
   return (conversation: Conversation): Step => {
@@ -59,6 +66,7 @@ export function playing(row: Pick<Row, "shell" | "finish" | "aside" | "cannot">,
       return isFault ? last : row.shell(steps.filter((step) => typeof step === "string").join("\n"), conversation);
     }
     const step = steps[replies - examples] ?? (isFault ? last : (row.finish ?? { text: "Done." }));
+    if (typeof step === "function") return step(conversation);
     return typeof step === "string" ? { reasoning: "One command will do.", ...row.shell(step, conversation) } : step;
   };
 }

@@ -9,4 +9,5 @@ export default {
   leaves: [".git", ".aider.tags.cache.*"],
   timeoutSec: 20,
   cannot: { seeOutput: "it runs a reply's commands and then ends" },
+  native: { options: { config: { "chat-language": "Welsh" } }, shows: "Welsh" },
 };

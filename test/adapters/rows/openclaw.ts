@@ -5,4 +5,5 @@ export default {
   shell: (command) => calls("exec", { command, yieldMs: 120_000 }),
   timeoutSec: 60,
   cannot: { keepServers: "it ends what a command left in the background" },
+  native: { options: { config: { agents: { defaults: { userTimezone: "Asia/Ulaanbaatar" } } } }, shows: "Ulaanbaatar" },
 };
