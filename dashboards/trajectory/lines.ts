@@ -7,6 +7,7 @@ const CHUNK_BYTES = 2 ** 18;
 export interface PlacedLine {
   /** Good until the next line is asked for. */
   bytes: Buffer;
+  start: number;
   /** Where the next line starts. */
   end: number;
 }
@@ -25,10 +26,11 @@ export function* linesBetween(file: string, start: number, end: number): Generat
       let from = 0;
       for (let stop = chunk.indexOf(NEWLINE, held); stop >= 0; stop = chunk.indexOf(NEWLINE, from)) {
         // One byte is the carriage return of an empty line.
-        if (stop - from > 1) yield { bytes: chunk.subarray(from, stop), end: at + stop + 1 };
+        if (stop - from > 1) yield { bytes: chunk.subarray(from, stop), start: at + from, end: at + stop + 1 };
         from = stop + 1;
       }
-      if (at + chunk.length === end && from < chunk.length) yield { bytes: chunk.subarray(from), end };
+      if (at + chunk.length === end && from < chunk.length)
+        yield { bytes: chunk.subarray(from), start: at + from, end };
       held = from === 0 ? chunk.length : chunk.copy(buffer, 0, from);
       at += from;
     }

@@ -51,18 +51,18 @@ export class SavedSteps extends StepReader {
   #before(step: number): { number: number; end: number } {
     let found = { number: 0, end: 0 };
     for (let high = this.length; found.end < high; ) {
-      // From the byte before the middle, the first piece is the rest of some line, and the second a whole one.
       const middle = found.end + Math.floor((high - found.end) / 2);
-      const next = this.#firstFrom(middle, middle > found.end);
+      const next = this.#firstFrom(middle);
       if (next && next.number < step) found = next;
       else high = middle;
     }
     return found;
   }
 
-  #firstFrom(offset: number, mayBeInside: boolean): { number: number; end: number } | undefined {
-    for (const { bytes, end } of linesBetween(this.file, offset, this.length)) {
-      if (mayBeInside && end - bytes.length <= offset + 1) continue;
+  /** Reading from the byte before tells a line that starts at `offset` from the rest of an earlier one. */
+  #firstFrom(offset: number): { number: number; end: number } | undefined {
+    for (const { bytes, start, end } of linesBetween(this.file, Math.max(0, offset - 1), this.length)) {
+      if (start < offset) continue;
       const number = /^\W*step":\s*(\d+)/.exec(bytes.toString("utf8", 0, 32))?.[1];
       if (number) return { number: Number(number), end };
     }
