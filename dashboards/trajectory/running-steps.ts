@@ -40,10 +40,10 @@ export class RunningSteps extends StepReader {
     return this.#decoder.open.size;
   }
 
-  override advance(deadline: number, hasEnough?: () => boolean): boolean {
+  override advance(deadline: number): boolean {
     // A row is written before its reply, so each reply within this length finds its row.
     this.length = wholeLength(this.file);
-    return this.#readRows(deadline) && super.advance(deadline, hasEnough);
+    return this.#readRows(deadline) && super.advance(deadline);
   }
 
   *steps(from: number): Generator<Step> {

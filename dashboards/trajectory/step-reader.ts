@@ -23,14 +23,14 @@ export abstract class StepReader {
   abstract close(): void;
   protected abstract take(line: PlacedLine): void;
 
-  /** Reads on until the deadline, by `performance.now()`, or until it has enough. True when nothing is left for now. */
-  advance(deadline: number, hasEnough = (): boolean => false): boolean {
+  /** Reads on until the deadline, by `performance.now()`. True when nothing is left for now. */
+  advance(deadline: number): boolean {
     if (this.#fault) return true;
     try {
       for (const line of linesBetween(this.file, this.#offset, this.length)) {
         this.take(line);
         this.#offset = line.end;
-        if (performance.now() > deadline || hasEnough()) return this.#offset === this.length;
+        if (performance.now() > deadline) return this.#offset === this.length;
       }
       this.#offset = this.length;
     } catch (error) {

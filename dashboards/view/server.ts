@@ -26,6 +26,11 @@ const SEARCH = z.object({ q: z.string().min(1).max(1000), in: z.enum(SEARCH_FIEL
 
 type Route = (query: unknown, signal: AbortSignal) => Promise<string> | string;
 
+export interface ViewOptions {
+  port?: number | undefined;
+  claims?: string[] | undefined;
+}
+
 export interface Viewer {
   url: string;
   runs: string[];
@@ -33,11 +38,11 @@ export interface Viewer {
 }
 
 /** Serves the dashboards of runs on loopback. With no port it takes the usual one, or any if that is in use. */
-export async function startViewer(dirs: string[], port?: number): Promise<Viewer> {
+export async function startViewer(dirs: string[], { port, claims }: ViewOptions = {}): Promise<Viewer> {
   leaveRunsUntouched();
   for (const dir of dirs) stampOf(dir);
   const indexes = readRuns(dirs).map((run) => new RunIndex(run).refresh());
-  const data = new LiveData(dirs, () => readDashboard(dirs));
+  const data = new LiveData(dirs, () => readDashboard(dirs, { claims }));
   // A damaged run is an error of the command, and the first page finds its data ready.
   await data.json();
   const trajectories = new Trajectories(indexes);

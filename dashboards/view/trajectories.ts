@@ -50,7 +50,8 @@ export class Trajectories {
 
   outline(place: Place, from: number): Outline {
     const { reader, edition } = this.#open(place);
-    reader.advance(performance.now() + SLICE_MS);
+    // The first screen waits for the first of these.
+    reader.advance(performance.now() + (from === 0 ? SLICE_MS / 3 : SLICE_MS));
     return { edition, ...reader.outline(from) };
   }
 

@@ -103,7 +103,7 @@ describe.runIf(available("Chromium", CHROMIUM))("in Chromium", { timeout: 120_00
     const file = join(scratch(), "report.html");
     expect((await harnessgrid(["report", dir, "-o", file])).exitCode).toBe(0);
     const { page, shows, isAt } = await open(pathToFileURL(file).href, "#/trajectory?run=run&trial=failing");
-    for (const place of [".heading h1", ".verdict", ".verdict code", '[data-step="1"]', ".evidence .text"])
+    for (const place of [".heading h2", ".verdict", ".verdict code", '[data-step="1"]', ".evidence .text"])
       await shows(place, SPELLED);
     await shows(".diff", "-b+c");
     await shows(".evidence", "it left a process running");
@@ -140,7 +140,7 @@ describe.runIf(available("Chromium", CHROMIUM))("in Chromium", { timeout: 120_00
 
     await page.getByLabel("Another trial of this task").selectOption({ index: 1 });
     await shows(".pane:nth-child(2)", "solved");
-    await page.locator(".pane:nth-child(2) h1").click();
+    await page.locator(".pane:nth-child(2) h2").click();
     await page.keyboard.press("G");
     await isAt(2, ".pane:nth-child(2)");
     await page.getByRole("link", { name: /Attempt 1/ }).click();
@@ -162,7 +162,7 @@ describe.runIf(available("Chromium", CHROMIUM))("in Chromium", { timeout: 120_00
     await page.getByLabel("Text to find").fill("needle 针");
     await page.keyboard.press("Enter");
     await shows(".search [role=status]", "Searched 2 trials: found in 1.");
-    await shows(".matches h2", SPELLED);
+    await shows(".matches h3", SPELLED);
     await page.getByRole("link", { name: /Step 101, tool result/ }).click();
     await isAt(101);
     await shows(".labelled mark", "Needle 针");

@@ -3,7 +3,7 @@ import { useEffect, useMemo } from "preact/hooks";
 import type { Drop } from "../../trajectory/marks.ts";
 import type { Mark } from "../../trajectory/types.ts";
 import { Chart } from "../chart.tsx";
-import { setParams } from "../route.ts";
+import { Switch } from "../parts.tsx";
 import { courseChart, MEASURES, type Measure, type Scale, scaleOf } from "./course-chart.ts";
 
 /** How the charts of two trials side by side come to share a scale. */
@@ -37,16 +37,15 @@ export function Course({
     [marks, measure, isScripted, beside],
   );
   useEffect(() => measure && onScale(scaleOf(marks, measure)), [marks, measure]);
-  if (!chart) return null;
+  if (!measure || !chart) return null;
   return (
     <div class="course">
-      <div class="measures">
-        {known.map((name) => (
-          <button key={name} type="button" aria-pressed={name === measure} onClick={() => setParams({ measure: name })}>
-            {MEASURES[name].label}
-          </button>
-        ))}
-      </div>
+      <Switch
+        label="What the chart shows"
+        param="measure"
+        value={measure}
+        choices={known.map((value) => ({ value, name: MEASURES[value].label }))}
+      />
       <Chart
         name={`${measure}-by-step`}
         chart={chart}

@@ -4,9 +4,10 @@ import type { VNode } from "preact";
 import { counted, formatCount, formatDuration } from "../../../analysis/wording.ts";
 import { contextOf } from "../../trajectory/marks.ts";
 import type { AttemptInfo, Mark } from "../../trajectory/types.ts";
+import { Name, Tags } from "../parts.tsx";
 import { href } from "../route.ts";
 import { costWords, tokenWords } from "./figures.ts";
-import { Name, Plain } from "./text.tsx";
+import { Plain } from "./text.tsx";
 
 const SIGNS = { passed: "✓", failed: "✗", error: "!" };
 
@@ -37,24 +38,21 @@ export function Heading({ run, info, isScripted, marks, stepLink }: HeadingProps
   const { task, trial, detail, label_step, suspicions, forked_from: parent, written_at } = info;
   const toStep = (step: number): VNode =>
     stepLink ? <a href={stepLink(step)}>step {step}</a> : <span>step {step}</span>;
-  const tags = [
-    isScripted && "scripted",
-    info.imported && "imported",
-    info.unmetered && "unmetered",
-    info.translated && "translated",
-  ].filter(Boolean);
+  const tags = {
+    scripted: isScripted,
+    imported: info.imported,
+    unmetered: info.unmetered,
+    "model-graded": info.model_graded,
+  };
   return (
     <header class="heading">
-      <h1>
+      <h2>
         <Name>{task ?? trial}</Name>
-      </h1>
+      </h2>
       <p class="muted">
         <Name>{cellWords(info)}</Name> · in <Name>{run}</Name>
-        {tags.map((tag) => (
-          <span key={tag} class="badge warn">
-            {tag}
-          </span>
-        ))}
+        {info.translated && " · translated"}{" "}
+        <Tags marks={(Object.keys(tags) as (keyof typeof tags)[]).filter((tag) => tags[tag])} />
       </p>
       <p class="verdict">
         <StatusBadge info={info} /> {label_step != null && <>at {toStep(label_step)}. </>}

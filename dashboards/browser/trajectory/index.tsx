@@ -158,8 +158,8 @@ function trialsIn(
   isWanted: (row: Dashboard["trials"][number]) => boolean,
 ): (AttemptInfo & { run: string })[] {
   return trials.filter(isWanted).flatMap(({ cell, step, ...row }) => {
-    const { run, model, harness, profile, scripted, bill } = summary.cells[cell] ?? {};
-    const marks = { scripted, imported: bill?.imported && "yes", unmetered: !!bill?.unmetered_attempts };
+    const { run, model, harness, profile, scripted, model_graded, bill } = summary.cells[cell] ?? {};
+    const marks = { scripted, imported: bill?.imported && "yes", unmetered: !!bill?.unmetered_attempts, model_graded };
     return run === undefined ? [] : { ...row, ...marks, run, model, harness, profile, label_step: step };
   });
 }

@@ -4,11 +4,12 @@ import type { SearchField } from "../../../analysis/search.ts";
 import { counted, formatCount } from "../../../analysis/wording.ts";
 import { type Found, keyOf, type Searched } from "../../trajectory/types.ts";
 import type { PageProps } from "../pages/page.ts";
+import { Name, Tags } from "../parts.tsx";
 import { href, hrefWith, setParams } from "../route.ts";
 import { cellWords, StatusBadge } from "./heading.tsx";
 import { useLoaded } from "./loading.ts";
 import { ask } from "./source.ts";
-import { Name, Plain } from "./text.tsx";
+import { Plain } from "./text.tsx";
 import { Unfinished } from "./unfinished.tsx";
 
 const FIELDS: Record<SearchField, string> = {
@@ -36,7 +37,7 @@ export function SearchView({ params, isLive }: PageProps): VNode {
   };
   return (
     <div class="trajectory search">
-      <h1>Search trajectories</h1>
+      <h2>Search trajectories</h2>
       <form class="choices" ref={form} onSubmit={search}>
         <input
           key={params.q}
@@ -107,13 +108,13 @@ function TrialMatches({ matches }: { matches: Found[] }): VNode | null {
   const line = (text: string): string => text.replace(/[\n\t ]+/g, " ");
   return (
     <section class="matches">
-      <h2>
+      <h3>
         <Name>{info.task ?? info.trial}</Name> <StatusBadge info={info} />{" "}
-        {info.scripted && <span class="badge warn">scripted</span>}{" "}
+        {info.scripted && <Tags marks={["scripted"]} />}{" "}
         <span class="muted">
           <Name>{cellWords(info)}</Name> · in <Name>{run}</Name>
         </span>
-      </h2>
+      </h3>
       {matches.map(({ step, field, before, match, after }, index) => (
         <a
           key={index}

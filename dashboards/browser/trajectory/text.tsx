@@ -11,11 +11,6 @@ const ESCAPES = new RegExp(`((?:(?:${ACTIVE.source})(?:\\[[\\d;?]*[A-Za-z])?)+)`
 const PORTION = 100_000;
 const CHARACTERS_PER_LINE = 110;
 
-/** A name, on one line and with its direction kept to itself. */
-export function Name({ children }: { children: string }): VNode {
-  return <bdi>{inert(children)}</bdi>;
-}
-
 /** Control characters are spelled out, and the first occurrence of `find` is marked. */
 export function Plain({ text, find }: { text: string; find?: string | undefined }): VNode {
   const nodes = useMemo(() => {

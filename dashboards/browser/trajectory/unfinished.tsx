@@ -1,11 +1,11 @@
 import type { VNode } from "preact";
 import { counted } from "../../../analysis/wording.ts";
 import type { AttemptInfo } from "../../trajectory/types.ts";
+import { Name } from "../parts.tsx";
 import { href } from "../route.ts";
 import { cellWords } from "./heading.tsx";
 import { POLL_MS, useLoaded } from "./loading.ts";
 import { ask } from "./source.ts";
-import { Name } from "./text.tsx";
 
 /** Links to the trials that are under way, or that a killed runner left. Only for `view`. */
 export function Unfinished({ startsOpen = false }: { startsOpen?: boolean }): VNode | null {
