@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, st
 import { dirname, join, resolve } from "node:path";
 import { toAtif } from "../results/export/atif.ts";
 import type { Table } from "../results/export/tables.ts";
-import { readRuns } from "../results/runs.ts";
+import { distinctRuns, readRuns } from "../results/runs.ts";
 import { InputError, messageOf } from "../support/errors.ts";
 import { transcriptOf, trialsOf } from "./transcripts.ts";
 
@@ -55,7 +55,7 @@ async function writeTrajectories(dirs: string[], path: string): Promise<Omit<Exp
     const steps = [...(await transcriptOf(located))];
     counts[steps.length > 0 ? "written" : "skipped"]++;
     if (steps.length === 0) continue;
-    const folder = runs.length > 1 ? join(path, run.run) : path;
+    const folder = distinctRuns(runs).length > 1 ? join(path, run.run) : path;
     const atif = toAtif(run.run, record, steps, run.manifest.harnesses[record.harness]?.version);
     mkdirSync(folder, { recursive: true });
     writeFileSync(join(folder, `${record.trial}.json`), `${JSON.stringify(atif, null, 2)}\n`);

@@ -16,7 +16,7 @@ export interface ServedBy {
 }
 
 export async function readServedBy(database: Database): Promise<(cell: CellName) => ServedBy[]> {
-  const replies = database.runs.flatMap(({ run, dir }) =>
+  const replies = database.folders.flatMap(({ run, dir }) =>
     sampleOf(logPath(dir, "requests")).flatMap((line) => {
       const { trial, returned_model, fingerprint } = line;
       const name = [returned_model, fingerprint].filter(Boolean).join(" ");

@@ -2,6 +2,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { findAttempt, type Located } from "../analysis/transcripts.ts";
 import { isRunFolder } from "../results/run-folder.ts";
+import { shardsIn } from "../results/shards.ts";
 import { InputError } from "../support/errors.ts";
 
 /** A trial as a user names it to `command`: by its folder, or by its id in these runs or in those nearby. */
@@ -11,6 +12,7 @@ export function locateTrial(command: string, name: string, runs: string[], attem
   if (runs.length > 0) return findAttempt(runs, name, attempt);
   if (isRunFolder(name)) throw new InputError(`${name} is a run. Name a trial first, as in: ${command} TRIAL ${name}`);
   const nearby = isRunFolder(".") ? ["."] : existsSync("runs") ? readdirSync("runs").map((it) => join("runs", it)) : [];
-  if (!nearby.some(isRunFolder)) throw new InputError(`say which run holds "${name}", as in: ${command} ${name} RUN`);
-  return findAttempt(nearby.filter(isRunFolder), name, attempt);
+  const found = nearby.filter((dir) => isRunFolder(dir) || shardsIn(dir));
+  if (found.length === 0) throw new InputError(`say which run holds "${name}", as in: ${command} ${name} RUN`);
+  return findAttempt(found, name, attempt);
 }

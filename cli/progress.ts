@@ -23,6 +23,7 @@ export class Progress implements Reporter {
   #waitingUntil = 0;
   #isSpendPartial = false;
   #isScripted = false;
+  #lastError: string | null = null;
 
   constructor(total: number) {
     this.#total = total;
@@ -69,7 +70,10 @@ export class Progress implements Reporter {
     const cell = `${model}${record.scripted ? " [scripted]" : ""} · ${harness} · ${profile}`;
     const time = wall_ms === null ? [] : [formatDuration(wall_ms)];
     const line = [`[${this.#tally.done}/${this.#total}] ${result}`, task, cell, ...time, `spent ${this.#spendText()}`];
-    this.note(line.join("  ") + (status === "error" ? `\n    ${detail?.replaceAll("\n", "\n    ")}` : ""));
+    // One cause often ends every trial under way.
+    const isNews = status === "error" && detail !== this.#lastError;
+    if (isNews) this.#lastError = detail;
+    this.note(line.join("  ") + (isNews ? `\n    ${detail?.replaceAll("\n", "\n    ")}` : ""));
   }
 
   waiting(until: number): void {

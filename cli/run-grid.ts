@@ -1,8 +1,11 @@
 import { join } from "node:path";
 import type { Summary } from "../analysis/summary.ts";
+import { isRunFolder } from "../results/run-folder.ts";
+import { shardPath } from "../results/shards.ts";
 import { type Grid, type Overrides, readGrid } from "../runner/grid.ts";
 import { type Plan, planGrid } from "../runner/plan.ts";
 import { type RunResult, runPlan, type StopRule } from "../runner/run.ts";
+import { parseShard, shardOf } from "../runner/shard.ts";
 import { InputError } from "../support/errors.ts";
 import { EXIT } from "./exit-codes.ts";
 import { planHeadline, planNotes } from "./plan-view.ts";
@@ -13,7 +16,7 @@ import type { DecisionFlags } from "./until-decided.ts";
 
 export const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
-export type RunFlags = DecisionFlags & { output?: string; json?: boolean; untilDecided?: boolean };
+export type RunFlags = DecisionFlags & { output?: string; json?: boolean; untilDecided?: boolean; shard?: string };
 
 export async function runGrid(file: string | undefined, overrides: Overrides, flags: RunFlags): Promise<void> {
   const { output, json, untilDecided, baseline, baselineCell, margin } = flags;
@@ -21,8 +24,13 @@ export async function runGrid(file: string | undefined, overrides: Overrides, fl
     throw new InputError("--baseline, --baseline-cell and --margin need --until-decided.");
   }
   const grid = readGrid(file, overrides);
-  const runDir = output ?? defaultRunDir(grid);
-  const plan = await planGrid(grid, { runDir });
+  const shard = flags.shard === undefined ? undefined : parseShard(flags.shard);
+  if (shard && untilDecided) throw new InputError("--until-decided needs every task, and --shard runs only some.");
+  const home = output ?? defaultRunDir(grid);
+  if (shard && isRunFolder(home)) throw new InputError(`${home} holds a run that has no shards. Give another -o.`);
+  const runDir = shard ? shardPath(home, shard) : home;
+  const whole = await planGrid(grid, { runDir, hidden: [home] });
+  const plan = shard ? shardOf(whole, shard, runDir) : whole;
   const decider = untilDecided ? new (await import("./until-decided.ts")).Decider(plan, runDir, flags) : undefined;
   const summary = await runWithProgress(plan, runDir, decider);
   const outcome = decider?.conclude(summary);
@@ -37,13 +45,17 @@ export function defaultRunDir({ name }: Grid): string {
 /** Runs a plan with progress on stderr, and sets the exit code. */
 export async function runWithProgress(plan: Plan, runDir: string, stopRule?: StopRule): Promise<Summary> {
   for (const line of [`${planHeadline(plan)}, into ${runDir}`, ...planNotes(plan)]) printNote(line);
-  const { ungraded, isOutOfBudget, wasInterrupted } = await runUntilStopped(plan, runDir, stopRule);
+  const { ungraded, isOutOfBudget, providerFault, wasInterrupted } = await runUntilStopped(plan, runDir, stopRule);
   if (ungraded > 0 && !stopRule?.enough.aborted) {
     const advice = isOutOfBudget ? "The budget is spent: raise it, and the same command" : "The same command";
+    if (providerFault) printNote(`The run stopped. ${providerFault}`);
     printNote(`${ungraded} of ${plan.trials} trials have no grade. ${advice} runs them.`);
     process.exitCode = wasInterrupted ? EXIT.interrupted : EXIT.incomplete;
   }
   const { summarize } = await import("../analysis/summary.ts");
+  // Its siblings may be anywhere, or not yet begun.
+  if (plan.shard)
+    printNote(`This is shard ${plan.shard.index} of ${plan.shard.count}. The others' trials count as not finished.`);
   return summarize([runDir]);
 }
 

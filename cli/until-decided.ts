@@ -7,9 +7,11 @@ import { BestArmTest, MarginTest, Referee, type SequentialTest } from "../analys
 import type { Summary } from "../analysis/summary.ts";
 import { pointsApart } from "../analysis/verdict-wording.ts";
 import { counted } from "../analysis/wording.ts";
+import type { Manifest } from "../results/manifest.ts";
 import type { AttemptRecord, Cell, Status } from "../results/record.ts";
 import { isRunFolder, readAttempts, readManifest } from "../results/run-folder.ts";
-import { readRuns } from "../results/runs.ts";
+import { distinctRuns, readRuns } from "../results/runs.ts";
+import { shardsIn } from "../results/shards.ts";
 import { trialId } from "../results/trial-id.ts";
 import { interleave } from "../runner/order.ts";
 import type { Plan } from "../runner/plan.ts";
@@ -106,7 +108,7 @@ export class Decider implements StopRule {
     const decision: Decision = {
       verdict: typeof answer === "number" ? "best" : answer,
       cell: cellOf(chosen),
-      rivals: rivals.map((side) => ({ ...cellOf(side), created_at: readManifest(side.dir).created_at })),
+      rivals: rivals.map((side) => ({ ...cellOf(side), created_at: manifestIn(side.dir).created_at })),
       margin: this.#margin,
       rounds,
       plan: sizeOfPlan(readManifest(this.#runDir)),
@@ -122,15 +124,19 @@ export class Decider implements StopRule {
   }
 }
 
+function manifestIn(dir: string): Manifest {
+  return readManifest(shardsIn(dir)?.[0] ?? dir);
+}
+
 function lastAttempts(dir: string): Map<string, AttemptRecord> {
-  const attempts = isRunFolder(dir) ? [...readAttempts(dir)] : [];
+  const attempts = (shardsIn(dir) ?? [dir]).filter(isRunFolder).flatMap((it) => [...readAttempts(it)]);
   return new Map(attempts.filter(({ label }) => label !== "interrupted").map((it) => [it.trial, it]));
 }
 
 /** Each of its trials is paired once: one used twice would count its luck twice. */
 function earlierSide(dir: string, selector: string | undefined, runDir: string) {
-  const { cells } = readManifest(dir);
-  if (isRunFolder(runDir) && readRuns([dir, runDir]).length === 1) {
+  const { cells } = manifestIn(dir);
+  if (isRunFolder(runDir) && distinctRuns(readRuns([dir, runDir])).length === 1) {
     throw new InputError("--baseline is the folder being run. Name one of its cells with --baseline-cell alone.");
   }
   const named = cells.map((cell) => ({ ...cell, run: dir }));

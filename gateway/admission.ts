@@ -47,6 +47,11 @@ export class Admission {
     return ms + (since === undefined ? 0 : performance.now() - since);
   }
 
+  /** The time of a request that failed and is sent again was not the agent's either. */
+  refund(ms: number): void {
+    if (this.#inFlight === 0) this.#heldUp.ms += ms;
+  }
+
   /** `refused` when the budget cannot pay for it, and undefined if the harness left first. */
   async admit(outbound: Outbound, promptTokens: number, gone: AbortSignal): Promise<Ticket | "refused" | undefined> {
     this.#count(1, 0);

@@ -1,5 +1,6 @@
 import { Budget } from "./budget.ts";
 import { Door } from "./door.ts";
+import { Health, type Watcher } from "./health.ts";
 import { Lane } from "./lane.ts";
 import { type Model, requirePrice } from "./models.ts";
 import { MeteredSession } from "./session.ts";
@@ -9,6 +10,8 @@ import { Upstream } from "./upstream.ts";
 const USAGE_GRACE_MS = 5000;
 /** Above the longest reply that is not streamed. Without it a dead connection holds a task with no timeout for ever. */
 const SILENCE_MS = 3_600_000;
+
+const UNWATCHED: Watcher = { patienceMs: 0, onOutage() {}, onHopeless() {} };
 
 /** The one meter of a run: every model request of every trial passes it. */
 export class Gateway {
@@ -61,9 +64,9 @@ export class Gateway {
   }
 
   /** Providers count per account and model, whatever the grid calls it. */
-  #laneOf({ endpoints, api_key_env, model, concurrency }: Model): Lane {
+  #laneOf({ id, endpoints, api_key_env, model, concurrency }: Model): Lane {
     const name = JSON.stringify([new URL(endpoints[0].base_url).origin, api_key_env, model]);
-    const lane = this.#lanes.get(name) ?? new Lane();
+    const lane = this.#lanes.get(name) ?? new Lane(new Health(`Model "${id}"`, this.#options.watcher ?? UNWATCHED));
     this.#lanes.set(name, lane);
     lane.limitTo(concurrency);
     return lane;

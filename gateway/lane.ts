@@ -1,15 +1,21 @@
 import type { IncomingHttpHeaders } from "node:http";
+import type { Health } from "./health.ts";
 import { WaitingLine } from "./waiting-line.ts";
 
 /** A longer Retry-After pauses the lane for this long, and goes to the harness. */
 export const LONGEST_PAUSE_MS = 120_000;
 
-/** The way to one model at one provider, shared by all sessions: its concurrency limit and its Retry-After. */
+/** The way to one model at one provider, shared by all sessions: its concurrency limit, its pauses and its health. */
 export class Lane {
+  readonly health: Health;
   readonly #line = new WaitingLine();
   #limit = Infinity;
   #inFlight = 0;
   #pause: { until: number; timer: NodeJS.Timeout } | undefined;
+
+  constructor(health: Health) {
+    this.health = health;
+  }
 
   /** Where two entries of a grid name one model, the lower limit holds. */
   limitTo(limit: number | null): void {

@@ -213,6 +213,8 @@ export class MeteredSession implements Session {
     this.#hold(job.thread, this.#terms.checkSettings(outbound.settings));
     const prompt = this.#prompts.of(outbound.body, job.incoming.parsed().conversation);
     job.incoming.shrink();
+    const { lane } = this.#shared;
+    const memory = lane.health.newRequest();
     for (let resends = 0; ; resends++) {
       const queuedAt = performance.now();
       const ticket = await this.#admission.admit(outbound, prompt.tokens, job.gone);
@@ -221,23 +223,32 @@ export class MeteredSession implements Session {
       if (ticket === "refused")
         throw this.#stop({ label: "budget", detail: "The grid's budget cannot pay for the next request." });
 
-      const { relayed, outcome, waitMs } = await this.#send(job, outbound, ticket, queuedMs);
+      const { relayed, outcome, isComplete } = await this.#send(job, outbound, ticket, queuedMs);
       if (relayed.reply.usage && relayed.reply.usageIsFinal) prompt.learn(relayed.reply.usage);
-      if (waitMs !== undefined && waitMs <= LONGEST_PAUSE_MS && resends < RESENDS) continue;
+      const mayPass = outcome.kind === "fault" && !outcome.permanent && !isSuccess(relayed.status);
+      const askedMs = mayPass ? retryAfterMs(relayed.headers, relayed.errorBody) : undefined;
+      const backoffMs = lane.health.judge(this.#options.trial, memory, relayed, outcome, !isComplete);
+      if ((askedMs ?? backoffMs) !== undefined) lane.pause(Math.max(askedMs ?? 0, backoffMs ?? 0));
+      if (backoffMs !== undefined || (askedMs !== undefined && askedMs <= LONGEST_PAUSE_MS && resends < RESENDS)) {
+        this.#admission.refund(performance.now() - queuedAt - queuedMs);
+        continue;
+      }
       if (!isSuccess(relayed.status)) sendFailure(job.response, relayed, outbound.translation !== undefined);
       return outcome;
     }
   }
 
-  /** Uses the ticket up. `waitMs` is set when the provider asked for the request to be sent again later. */
+  /** Uses the ticket up. */
   async #send(
     { incoming, thread, response, gone }: Job,
     whole: Outbound,
     ticket: Ticket,
     queuedMs: number,
-  ): Promise<{ relayed: Relayed; outcome: Outcome; waitMs: number | undefined }> {
+  ): Promise<{ relayed: Relayed; outcome: Outcome; isComplete: boolean }> {
     let charge = "0";
     try {
+      const { hopeless } = this.#shared.lane.health;
+      if (hopeless) this.#stop({ label: "provider", detail: hopeless, permanent: true });
       if (this.#stoppedFor || gone.aborted) throw this.#refusal();
       const outbound = ticket.loweredTo === undefined ? whole : this.#outfitter.prepare(incoming, ticket.loweredTo);
       const isSide = !this.#conversations.main().has(thread);
@@ -258,10 +269,7 @@ export class MeteredSession implements Session {
       if (ticket.loweredTo !== undefined && isCapAtFault) {
         this.#stop({ label: "budget", detail: `The grid's budget left only ${ticket.loweredTo} tokens for a reply.` });
       }
-      const mayPass = outcome.kind === "fault" && !outcome.permanent && !isSuccess(relayed.status);
-      const waitMs = mayPass ? retryAfterMs(relayed.headers, relayed.errorBody) : undefined;
-      if (waitMs !== undefined) this.#shared.lane.pause(waitMs);
-      return { relayed, outcome, waitMs };
+      return { relayed, outcome, isComplete: ended.complete };
     } finally {
       ticket.settle(charge);
     }

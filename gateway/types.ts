@@ -1,5 +1,6 @@
 import type { Duplex } from "node:stream";
 import type { AttemptKey, Metered, RequestRecord, ToolCallRecord } from "../results/record.ts";
+import type { Watcher } from "./health.ts";
 import type { Model } from "./models.ts";
 import type { Prelude } from "./prelude.ts";
 
@@ -8,6 +9,8 @@ export interface GatewayOptions {
   budget?: { amount: string; currency: string } | undefined;
   /** What earlier requests of the run took from the budget: the sum of `chargeOf` their latest rows. */
   spent?: string | undefined;
+  /** Default: an outage goes straight to the harness. */
+  watcher?: Watcher | undefined;
   /** How long to keep reading a reply for its usage after the harness has hung up. Default: 5 s. */
   usageGraceMs?: number | undefined;
   /** How long a provider may send nothing before its request counts as broken. Default: an hour. */
@@ -83,7 +86,7 @@ export interface Session {
   /** Aborts when a limit, the grid's budget or a failure to record ends the attempt. */
   readonly stopped: AbortSignal;
   /**
-   * How long the gateway has held the attempt up so far, for the budget, a concurrency limit or Retry-After, with none
+   * How long the gateway has held the attempt up so far, for the budget, a concurrency limit or an outage, with none
    * of its requests at the provider. It includes a wait that is still going on. This is not the agent's time.
    */
   readonly queuedMs: number;

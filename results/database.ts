@@ -5,7 +5,7 @@ import { COLUMNS, LOGS, type Log } from "./columns.ts";
 import { toJsonValue } from "./json-values.ts";
 import { LogSource, temporaryPath } from "./log-source.ts";
 import { logPath } from "./run-folder.ts";
-import { type Run, readRuns } from "./runs.ts";
+import { distinctRuns, type Run, readRuns } from "./runs.ts";
 
 export interface QueryResult {
   /** A repeated name gets a suffix, so that no column is lost from a row. */
@@ -27,13 +27,16 @@ export type Runs = string[] | Database;
 /** An in-memory DuckDB over run folders. The tables are views, so a query reads only the logs and columns it names. */
 export class Database {
   readonly runs: Run[];
+  /** As `runs`, with an entry for each shard. */
+  readonly folders: Run[];
   readonly #instance: DuckDBInstance;
   readonly #connection: DuckDBConnection;
   readonly #sources: LogSource[] = [];
   readonly #loaded = new Set<Log>();
 
   private constructor(runs: Run[], instance: DuckDBInstance, connection: DuckDBConnection) {
-    this.runs = runs;
+    this.runs = distinctRuns(runs);
+    this.folders = runs;
     this.#instance = instance;
     this.#connection = connection;
   }
@@ -109,7 +112,7 @@ export class Database {
   }
 
   #openSources(): void {
-    for (const run of this.runs) {
+    for (const run of this.folders) {
       for (const log of LOGS) {
         if (existsSync(logPath(run.dir, log))) this.#sources.push(new LogSource(run, log));
       }

@@ -55,15 +55,25 @@ export function wholeLength(file: string): number {
   }
 }
 
-/** The lines that are not blank among the first `length` bytes. */
-export function* readLines(file: string, length = wholeLength(file)): Generator<Line> {
+/** Up to `count` bytes that end at `end`. */
+export function bytesBefore(file: string, end: number, count: number): Buffer {
+  const fd = openSync(file, "r");
+  try {
+    return read(fd, Math.max(0, end - count), end);
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/** The lines that are not blank among the first `length` bytes. They are numbered from the byte `from`. */
+export function* readLines(file: string, length = wholeLength(file), from = 0): Generator<Line> {
   if (length === 0) return;
   const fd = openSync(file, "r");
   try {
     const decoder = new TextDecoder();
     let number = 0;
     let unfinished = "";
-    for (let start = 0; start < length; start += CHUNK_BYTES) {
+    for (let start = from; start < length; start += CHUNK_BYTES) {
       const end = Math.min(start + CHUNK_BYTES, length);
       const lines = decoder.decode(read(fd, start, end), { stream: true }).split("\n");
       lines[0] = unfinished + lines[0];

@@ -33,6 +33,8 @@ export interface Manifest {
       suite?: { source: string; version: string | undefined; url: string; folder: string; commit: string } | undefined;
     }
   >;
+  /** The folder holds only these tasks' trials. All else here describes the whole grid. */
+  shard?: { index: number; count: number; tasks: string[] };
   /** The run is one fork, which counts towards no score. */
   fork?: ForkPoint;
   /** Another tool ran the trials. Only such a run has nulls above, for what its source does not say. */

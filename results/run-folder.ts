@@ -6,6 +6,7 @@ import {
   readdirSync,
   readFileSync,
   renameSync,
+  rmSync,
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
@@ -64,13 +65,13 @@ export function* readAttempts(dir: string): Generator<AttemptRecord> {
 }
 
 /** The latest line of each request. Needs no lock. It reads twice, so as to hold a number per request, not a row. */
-export function* readRequests(dir: string): Generator<RequestRecord> {
+export function* readRequests(dir: string, fromByte = 0): Generator<RequestRecord> {
   const file = logPath(dir, "requests");
   const length = wholeLength(file);
   const latestByAttempt = new Map<string, number[]>();
   const replaced = new Set<number>();
-  for (const line of readLines(file, length)) {
-    const { trial, attempt, request } = parseLine(dir, "requests", line) as RequestRecord;
+  for (const line of readLines(file, length, fromByte)) {
+    const { trial, attempt, request } = parseLine(dir, "requests", line, fromByte > 0) as RequestRecord;
     const key = `${attempt} ${trial}`;
     const latest = latestByAttempt.get(key) ?? [];
     const earlier = latest[request];
@@ -78,7 +79,7 @@ export function* readRequests(dir: string): Generator<RequestRecord> {
     latest[request] = line.number;
     latestByAttempt.set(key, latest);
   }
-  for (const line of readLines(file, length)) if (!replaced.has(line.number)) yield JSON.parse(line.text);
+  for (const line of readLines(file, length, fromByte)) if (!replaced.has(line.number)) yield JSON.parse(line.text);
 }
 
 /** Throws for the first damaged line of a log. */
@@ -86,10 +87,12 @@ export function checkLog(dir: string, log: Log): void {
   for (const line of readLines(logPath(dir, log))) parseLine(dir, log, line);
 }
 
-function parseLine(dir: string, log: Log, { number, text }: Line): unknown {
+function parseLine(dir: string, log: Log, { number, text }: Line, isFromMiddle = false): unknown {
   try {
     return parseRow(log, text);
   } catch (error) {
+    // This throws, with the line's true number.
+    if (isFromMiddle) checkLog(dir, log);
     const place = `${logPath(dir, log)}:${number}`;
     throw new InputError(`${place}: this line is damaged: ${messageOf(error)}. Repair it or delete it.`);
   }
@@ -149,6 +152,12 @@ export class RunWriter {
 
   appendToolCall(record: ToolCallRecord): void {
     this.#log("tool_calls").append(record);
+  }
+
+  /** For an attempt that nothing on record has the number of. A runner killed at its start may have left files. */
+  emptyAttemptDir(trial: string, attempt: number): string {
+    rmSync(attemptPath(this.dir, trial, attempt), { recursive: true, force: true });
+    return this.attemptDir(trial, attempt);
   }
 
   /** Makes the folder for one attempt's files. */

@@ -39,6 +39,7 @@ const gridSchema = closedObject({
   pass_env: listOf(word).optional(),
   concurrency: z.int().positive().max(10_000).optional(),
   retries: z.int().min(0).max(100).optional(),
+  outage_sec: z.number().min(0).max(86_400).optional(),
   budget: parsedBy(parseMoney).optional(),
   currency: parsedBy(parseCurrency).optional(),
   limits: limitsSchema.optional(),

@@ -1,11 +1,10 @@
 // What a run folder already holds, for a resume.
-import Big from "big.js";
-import { chargeOf } from "../gateway/budget.ts";
 import { totalOf } from "../gateway/meter.ts";
 import type { Manifest } from "../results/manifest.ts";
 import type { AttemptRecord, Cell, RequestRecord, Status } from "../results/record.ts";
-import { readAttempts, readRequests } from "../results/run-folder.ts";
+import { readAttempts } from "../results/run-folder.ts";
 import { trialId } from "../results/trial-id.ts";
+import { type Ledger, readLedger } from "./ledger.ts";
 import { INTERRUPTED } from "./outcome.ts";
 
 export type Axis = "models" | "harnesses" | "profiles" | "tasks";
@@ -15,8 +14,7 @@ export interface History {
   latest: Map<string, { attempt: number; status: Status }>;
   /** The names that results already stand under. */
   used: Record<Axis, Set<string>>;
-  /** By currency: what was billed, and what a budget counts, which includes the ceilings of incomplete requests. */
-  spend: Map<string, { billed: Big; charged: Big }>;
+  spend: Ledger["spend"];
   /** Some attempt's cost is unknown, in whole or in part, so `spend` is a lower bound. */
   isSpendPartial: boolean;
   /** A judge model gave some of the grades. */
@@ -43,20 +41,14 @@ export function readHistory(dir: string, manifest: Manifest | undefined): Histor
   }
 
   const unrecorded = new Map<string, RequestRecord[]>();
-  for (const request of readRequests(dir)) {
-    const { attempt, currency, cost, judged_trial } = request;
+  const { spend, models } = readLedger(dir, (request) => {
     // An attempt that died while it was judged keeps its number too, or the next one's rows would replace the judge's.
-    const trial = judged_trial ?? request.trial;
-    if (Number(cost) > 0 && !judged_trial) used.models.add(request.model);
-    if (currency) {
-      const { billed = new Big(0), charged = new Big(0) } = history.spend.get(currency) ?? {};
-      history.spend.set(currency, { billed: billed.plus(cost ?? 0), charged: charged.plus(chargeOf(request)) });
-    }
-    if (attempt <= (history.latest.get(trial)?.attempt ?? 0)) continue;
-    const requests = unrecorded.get(trial) ?? [];
-    requests.push(request);
-    unrecorded.set(trial, requests);
-  }
+    const trial = request.judged_trial ?? request.trial;
+    if (request.attempt <= (history.latest.get(trial)?.attempt ?? 0)) return;
+    if (!unrecorded.get(trial)?.push(request)) unrecorded.set(trial, [request]);
+  });
+  history.spend = spend;
+  for (const model of models) used.models.add(model);
 
   if (unrecorded.size > 0) history.abandoned = [...abandonedAttempts(manifest, unrecorded)];
   history.isSpendPartial ||= history.abandoned.some(lacksSomeCost);

@@ -19,7 +19,8 @@ const FREE_TO_CHANGE: Record<Axis, string[]> = {
 };
 
 export function manifestOf(plan: Plan): Manifest {
-  const { name, source, seed, repeats, arms, tasks, provider } = plan;
+  const { name, source, seed, repeats, arms, provider, shard } = plan;
+  const tasks = shard?.all ?? plan.tasks;
   const manifest: Manifest = {
     format: FORMAT_VERSION,
     name,
@@ -29,6 +30,7 @@ export function manifestOf(plan: Plan): Manifest {
     seed,
     repeats,
     sandbox: provider.name,
+    ...(shard && { shard: { index: shard.index, count: shard.count, tasks: shard.tasks } }),
     ...(plan.fork && { fork: plan.fork.point }),
     cells: arms.map(({ cell }) => cell),
     models: Object.fromEntries(modelsOf(arms).map((model) => [model.id, { ...model }])),
@@ -54,6 +56,11 @@ export function nextManifest(
   if (!earlier) return planned;
   if (earlier.fork || plan.fork)
     throw new InputError(`${dir} is taken: a fork has a folder to itself. Give another -o.`);
+  if (earlier.shard && !plan.shard) {
+    throw new InputError(
+      `${dir} is a shard. Resume it with --shard ${earlier.shard.index}/${earlier.shard.count}, and its parent as -o.`,
+    );
+  }
   if (earlier.imported) throw new InputError(`${dir} holds imported results. Start a new run with another -o.`);
 
   const changes = (Object.keys(FREE_TO_CHANGE) as Axis[]).flatMap((axis) =>

@@ -16,6 +16,7 @@ import type { Grid } from "./grid.ts";
 import { planJudge } from "./judge-plan.ts";
 import { refuseRevealingFolders, refuseUnmeteredCaps } from "./own-harnesses.ts";
 import { pinsOf } from "./pins.ts";
+import type { Shard } from "./shard.ts";
 import { grantsOf, refusalOf } from "./task-needs.ts";
 import type { Attempt } from "./trial.ts";
 import { requireWindow } from "./window.ts";
@@ -39,9 +40,12 @@ export interface Plan {
   provider: SandboxProvider;
   concurrency: number;
   retries: number;
+  outageSec?: number | undefined;
   budget: Money | undefined;
   window: "any" | "off-peak";
   warnings: string[];
+  /** Set when `tasks` are one shard of `all`. */
+  shard?: Shard & { tasks: string[]; all: FoundTask[] };
   /** Set for a plan of one trial that starts from a recording. `prepare` makes an attempt do so. */
   fork?: { point: ForkPoint; prepare(attempt: Attempt): Attempt };
 }
@@ -49,11 +53,16 @@ export interface Plan {
 export interface PlanOptions {
   /** Kept out of every sandbox's sight. */
   runDir?: string;
+  /** So are these. */
+  hidden?: string[];
   /** What `sandbox: auto` tries, in order. */
   auto?: SandboxName[];
 }
 
-export async function planGrid(grid: Grid, { runDir, auto = ["docker", "local"] }: PlanOptions = {}): Promise<Plan> {
+export async function planGrid(
+  grid: Grid,
+  { runDir, hidden = [], auto = ["docker", "local"] }: PlanOptions = {},
+): Promise<Plan> {
   const { name, source } = grid;
   const {
     repeats = 1,
@@ -89,12 +98,12 @@ export async function planGrid(grid: Grid, { runDir, auto = ["docker", "local"] 
 
   if (window === "off-peak") requireWindow(arms, tasks);
 
-  const secret = [...axes.allTasks.map(({ dir }) => dir), ...(runDir ? [runDir] : [])];
+  const secret = [...axes.allTasks.map(({ dir }) => dir), ...(runDir ? [runDir] : []), ...hidden];
   refuseRevealingFolders(axes.harnesses, secret);
   const provider = await openSandboxProvider(sandbox === "auto" ? auto : [sandbox], [packagePath(), ...secret]);
   await refuseUnfitTasks(tasks, arms, provider);
 
-  const settings = { judge, repeats, seed, concurrency, retries, budget, window };
+  const settings = { judge, repeats, seed, concurrency, retries, budget, window, outageSec: grid.settings.outage_sec };
   return { name, source, arms, leftOut, tasks, trials, provider, warnings: warningsOf(arms), ...settings };
 }
 

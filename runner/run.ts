@@ -8,12 +8,16 @@ import { InputError, isSystemError, RunStopped } from "../support/errors.ts";
 import { modelsOf } from "./cells.ts";
 import { type History, readHistory } from "./history.ts";
 import { type Installer, installer } from "./install.ts";
+import { saveLedger } from "./ledger.ts";
 import { nextManifest } from "./manifest.ts";
 import { interleave, type Trial } from "./order.ts";
 import { secretsOf } from "./own-harnesses.ts";
 import type { Plan } from "./plan.ts";
 import { type Attempt, runAttempt } from "./trial.ts";
 import { tariffsOf, waitForOffPeak } from "./window.ts";
+
+/** With two retries, this outlasts three tries by a harness that gives up after five minutes. */
+const OUTAGE_SEC = 600;
 
 export interface Reporter {
   note(line: string): void;
@@ -30,6 +34,8 @@ export interface RunResult {
   /** Planned trials that have no grade. The same command runs them. */
   ungraded: number;
   isOutOfBudget: boolean;
+  /** Why a provider was given up on, which started no more trials. */
+  providerFault: string | undefined;
 }
 
 /** Hears how each trial ends. Once it has had `enough`, the attempts under way finish and no more start. */
@@ -62,7 +68,9 @@ export async function runPlan(
       plan.arms.map(({ profile }) => profile),
     );
     for (const record of history.abandoned) writer.appendAttempt(record);
-    return await new Run(plan, writer, history, install, reporter, interrupt, stopRule).finish();
+    const result = await new Run(plan, writer, history, install, reporter, interrupt, stopRule).finish();
+    saveLedger(dir);
+    return result;
   } catch (error) {
     throw isSystemError(error) ? new InputError(`${dir}: cannot be a run folder: ${error.message}.`) : error;
   } finally {
@@ -86,6 +94,8 @@ class Run {
   readonly #stopRule: StopRule | undefined;
   readonly #failed = new AbortController();
   readonly #outOfBudget = new AbortController();
+  /** Going on with the other models would spend on trials that have no pair. */
+  readonly #providerLost = new AbortController();
   /** Ends the attempts under way. */
   readonly #interrupt: AbortSignal;
   /** Lets them finish, and starts no more. */
@@ -109,7 +119,12 @@ class Run {
     this.#reporter = reporter;
     this.#stopRule = stopRule;
     this.#interrupt = AbortSignal.any([interrupt, this.#failed.signal]);
-    this.#drain = AbortSignal.any([this.#interrupt, this.#outOfBudget.signal, ...(stopRule ? [stopRule.enough] : [])]);
+    this.#drain = AbortSignal.any([
+      this.#interrupt,
+      this.#outOfBudget.signal,
+      this.#providerLost.signal,
+      ...(stopRule ? [stopRule.enough] : []),
+    ]);
     setMaxListeners(0, this.#interrupt, this.#drain);
   }
 
@@ -139,7 +154,11 @@ class Run {
     await Promise.all(workers);
     await (await this.#gateway)?.close();
     this.#failed.signal.throwIfAborted();
-    return { ungraded: this.#plan.trials - this.#graded, isOutOfBudget: this.#outOfBudget.signal.aborted };
+    return {
+      ungraded: this.#plan.trials - this.#graded,
+      isOutOfBudget: this.#outOfBudget.signal.aborted,
+      providerFault: this.#providerLost.signal.reason,
+    };
   }
 
   async #runTrial(trial: Trial): Promise<void> {
@@ -150,7 +169,7 @@ class Run {
       const attempt: Attempt = {
         trial,
         number,
-        dir: this.#writer.attemptDir(trial.id, number),
+        dir: this.#writer.emptyAttemptDir(trial.id, number),
         provider: this.#plan.provider,
         judge: this.#plan.judge,
         install: (platform) => this.#install(trial, platform),
@@ -185,7 +204,12 @@ class Run {
   #startGateway(): Promise<Gateway> {
     const { budget } = this.#plan;
     const spent = budget && this.#history.spend.get(budget.currency)?.charged.toFixed();
-    this.#gateway ??= import("../gateway/gateway.ts").then(({ Gateway }) => Gateway.start({ budget, spent }));
+    const watcher = {
+      patienceMs: (this.#plan.outageSec ?? OUTAGE_SEC) * 1000,
+      onOutage: (sentence: string) => this.#reporter.note(sentence),
+      onHopeless: (sentence: string) => this.#providerLost.abort(sentence),
+    };
+    this.#gateway ??= import("../gateway/gateway.ts").then(({ Gateway }) => Gateway.start({ budget, spent, watcher }));
     return this.#gateway;
   }
 }

@@ -7,6 +7,7 @@ export function registerRun(program: Command): void {
   withGridFlags(program.command("run"))
     .description("run a grid; the same command again resumes it")
     .option("-o, --output <folder>", "the run folder (default: runs/NAME)")
+    .option("--shard <I/N>", "run one Nth of the tasks, with their share of the budget, into RUN/shard-I-of-N")
     .option("--until-decided", "stop once an anytime-valid test finds the best cell, or passes or fails a gate")
     .option("--baseline <run>", "with --until-decided: gate the grid's one cell against this earlier run")
     .option("--baseline-cell <cell>", "with --until-decided: the baseline's cell, in that run or else in the grid")

@@ -4,6 +4,7 @@ import { basename, dirname, join } from "node:path";
 import { closest } from "fastest-levenshtein";
 import type { AttemptRecord } from "../../results/record.ts";
 import { isRunFolder, readAttempts, readManifest } from "../../results/run-folder.ts";
+import { shardsIn } from "../../results/shards.ts";
 import { InputError } from "../../support/errors.ts";
 import { NO_MODEL } from "../axes.ts";
 
@@ -24,6 +25,8 @@ interface Place {
 export function selectAttempts(first: string, others: string[]): Selection {
   const place = placeOf(first);
   const runDir = place?.runDir ?? first;
+  const [shard] = shardsIn(runDir) ?? [];
+  if (shard) throw new InputError(`${runDir} holds shards. Name one, such as ${shard}.`);
   if (readManifest(runDir).imported) throw new InputError(`${runDir}: imported trials have no trajectory to replay.`);
   const all = [...readAttempts(runDir)];
   const standing = new Map<string, AttemptRecord>();

@@ -50,7 +50,15 @@ export async function runTask({
   const profiles = [profile ? "./own.yaml" : base];
   const dir = scratch(
     {
-      "grid.yaml": JSON.stringify({ models: [model], harnesses, profiles, tasks: ["./task"], sandbox, retries: 0 }),
+      "grid.yaml": JSON.stringify({
+        models: [model],
+        harnesses,
+        profiles,
+        tasks: ["./task"],
+        sandbox,
+        retries: 0,
+        outage_sec: 0,
+      }),
       "own.yaml": `extends: ${base}\n${profile}\n`,
       "task/task.toml": `[agent]\n${agent}\n[environment]\nallow_internet = false\n`,
       "task/instruction.md": instruction,

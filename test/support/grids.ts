@@ -30,7 +30,12 @@ export function project(grid, files = task("one")) {
   const setGrid = (settings) => {
     const isBuiltinAlone =
       !settings.ablate && [settings.harnesses ?? []].flat().every((it) => /^(builtin|oracle|nop)$/.test(it));
-    const defaults = { tasks: ["tasks"], sandbox: "local", ...(isBuiltinAlone && { profiles: ["minimal"] }) };
+    const defaults = {
+      tasks: ["tasks"],
+      sandbox: "local",
+      outage_sec: 0,
+      ...(isBuiltinAlone && { profiles: ["minimal"] }),
+    };
     writeFiles(dir, { "grid.yaml": stringify({ ...defaults, ...settings }) });
   };
   setGrid(grid);

@@ -1,0 +1,84 @@
+import { expect, test } from "vitest";
+import { bash, project, scriptedModel, task, turns } from "../support/grids.ts";
+
+const solve = turns(bash("touch done"));
+const AS_SHIPPED = { outage_sec: undefined, retries: 0 };
+
+/** Answers `healthy` requests, then gives `fault` for `seconds`, and then answers again. */
+function failingFor(seconds, fault, healthy = 3) {
+  let [seen, until] = [0, Infinity];
+  return (conversation, turn) => {
+    if (++seen === healthy + 1) until = Date.now() + seconds * 1000;
+    return seen > healthy && Date.now() < until ? fault : solve(conversation, turn);
+  };
+}
+
+test("a 65-second outage, or a storm of 429s, costs no trial and none of the agent's time", {
+  timeout: 150_000,
+}, async () => {
+  const faults = [
+    [65, { status: 503 }],
+    [65, { status: 429 }, 0],
+    [20, { status: 429, headers: { "retry-after": "1" } }],
+  ];
+  await Promise.all(
+    faults.map(async (fault) => {
+      const model = await scriptedModel(failingFor(...fault));
+      const grid = project(
+        { ...AS_SHIPPED, models: [model.spec], repeats: 8 },
+        task("one", { toml: "[agent]\ntimeout_sec = 15" }),
+      );
+      const { exitCode, stderr } = await grid.run();
+      expect(exitCode, stderr).toBe(0);
+      expect(stderr.match(/Model "m": waiting up to/g)).toHaveLength(1);
+      const totals =
+        "SELECT status, count(*) AS n, sum(turns) AS turns, max(wall_ms) < 15000 AS is_short FROM attempts GROUP BY ALL";
+      expect(await grid.sql(totals)).toEqual([{ status: "passed", n: 8, turns: 16, is_short: true }]);
+      expect(await grid.sql("SELECT count(*) AS n FROM requests")).toEqual([{ n: model.requests.length }]);
+      expect(model.requests.length).toBeLessThan(16 + 4 * 25);
+    }),
+  );
+});
+
+test.each([
+  [401, "Incorrect API key provided"],
+  [402, "Insufficient Balance"],
+])("%d stops the run within a few requests, says so once, and the run resumes", async (status, message) => {
+  let isBroken = true;
+  const model = await scriptedModel((...turn) =>
+    isBroken ? { status, body: { error: { message } } } : solve(...turn),
+  );
+  const grid = project({ models: [model.spec], repeats: 20, outage_sec: undefined });
+  const { exitCode, stderr } = await grid.run();
+  expect(exitCode).toBe(3);
+  expect(model.requests.length).toBeLessThanOrEqual(5);
+  expect(stderr.split("\n").slice(-2)).toEqual([
+    `The run stopped. Model "m": The provider answered ${status}: ${message}`,
+    "20 of 20 trials have no grade. The same command runs them.",
+  ]);
+  isBroken = false;
+  expect((await grid.run(["-k", "3"])).exitCode).toBe(0);
+});
+
+test("a provider that stays down stops the run, and one request that always fails does not", async () => {
+  const down = await scriptedModel(failingFor(600, { status: 500 }, 2));
+  const poisoned = await scriptedModel((conversation, turn) =>
+    JSON.stringify(conversation).includes("Do bad.")
+      ? { status: 500, headers: { "x-should-retry": "false" } }
+      : solve(conversation, turn),
+  );
+  const settings = { outage_sec: 2, retries: 0, concurrency: 4 };
+  const [stopped, finished] = [
+    project({ ...settings, models: [down.spec], repeats: 30 }),
+    project({ ...settings, models: [poisoned.spec], repeats: 1 }, { ...task("bad"), ...task("a"), ...task("b") }),
+  ];
+  const [first, second] = await Promise.all([stopped.run(), finished.run()]);
+  expect(first.stderr).toMatch(/The run stopped\. Model "m": It has failed for \d+ s\. The provider answered 500/);
+  expect((await stopped.sql("FROM attempts")).length).toBeLessThan(10);
+  expect(second.stderr).not.toContain("The run stopped");
+  expect(await finished.sql("SELECT task, label FROM trials ORDER BY task")).toEqual([
+    { task: "a", label: null },
+    { task: "b", label: null },
+    { task: "bad", label: "provider" },
+  ]);
+});

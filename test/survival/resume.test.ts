@@ -1,0 +1,101 @@
+import { appendFileSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import fc from "fast-check";
+import { expect, test, vi } from "vitest";
+import { harnessgrid, sql } from "../support/cli.ts";
+import { bash, project, scriptedModel, turns } from "../support/grids.ts";
+
+const solve = turns(bash("touch done"));
+const PATIENT = { timeout: 30_000, interval: 5 };
+
+test("killed at 50 seeded moments, a run has each trial once and every request that was sent", {
+  timeout: 240_000,
+}, async () => {
+  let onRequest = () => {};
+  const model = await scriptedModel(async (conversation, turn) => {
+    onRequest();
+    return { ...solve(conversation, turn), delayMs: 10 };
+  });
+  const grid = project({ models: [model.spec], repeats: 250, concurrency: 3, budget: "1000 USD" });
+  // Counted from a run's own requests, so that a slow machine is killed at work too.
+  const moments = fc.sample(fc.tuple(fc.integer({ min: 1, max: 8 }), fc.nat(40)), {
+    seed: 9,
+    numRuns: 50,
+    unbiased: true,
+  });
+  for (const [index, [requests, ms]] of moments.entries()) {
+    const running = grid.run();
+    let seen = 0;
+    await new Promise((resolve) => {
+      onRequest = () => ++seen === requests && resolve();
+      running.then(resolve);
+    });
+    await sleep(ms);
+    running.kill("SIGKILL");
+    expect((await running).signal, (await running).stderr).toBe("SIGKILL");
+    if (index % 10 === 0)
+      for (const log of ["attempts", "requests"]) appendFileSync(join(grid.runDir, `${log}.jsonl`), '{"trial":"to');
+  }
+  expect((await grid.run(["-n", "8"])).exitCode).toBe(0);
+
+  const [trials] = await grid.sql(`
+    SELECT count(DISTINCT trial) AS trials, count_if(status = 'passed') AS passed,
+      count_if(status <> 'passed' AND label <> 'interrupted') AS faults,
+      count(*) - count(DISTINCT (trial, attempt)) AS twice, count_if(status = 'passed' AND attempt < last) AS rerun,
+      sum(requests) AS requests
+    FROM (SELECT *, max(attempt) OVER (PARTITION BY trial) AS last FROM attempts)`);
+  const rows = await grid.sql("SELECT complete, output_tokens FROM requests");
+  expect(trials).toEqual({ trials: 250, passed: 250, faults: 0, twice: 0, rerun: 0, requests: rows.length });
+  // A request is written down before it is sent, so one may be on record that never left.
+  const complete = rows.filter((it) => it.complete);
+  expect(complete.length).toBeLessThan(model.requests.length);
+  expect(rows.length).toBeGreaterThanOrEqual(model.requests.length);
+  expect(rows.length - complete.length).toBeLessThanOrEqual(3 * moments.length);
+  const answered = new Set(model.requests.map(({ usage }) => usage?.output));
+  expect(complete.filter((it) => !answered.has(it.output_tokens))).toEqual([]);
+});
+
+test("with 3 errors in 300 trials, a moved run does exactly those 3 again, and still knows what it spent", async () => {
+  const model = await scriptedModel(() =>
+    [20, 120, 220].includes(model.requests.length)
+      ? { status: 400, body: { error: { message: "unknown model" } } }
+      : { text: "No." },
+  );
+  const grid = project({ models: [model.spec], repeats: 300, concurrency: 8 });
+  expect((await grid.run()).exitCode).toBe(3);
+  renameSync(grid.runDir, join(grid.dir, "moved"));
+  const again = () => harnessgrid(["run", "grid.yaml", "-o", "moved", "--json"], { cwd: grid.dir });
+  const { exitCode, stderr } = await again();
+  expect([exitCode, model.requests.length]).toEqual([0, 303]);
+  const [{ cost }] = await sql("SELECT sum(cost)::DOUBLE AS cost FROM requests", join(grid.dir, "moved"));
+  expect(Number(/spent \$([\d.]+)[^$]*$/.exec(stderr)[1])).toBeCloseTo(cost, 2);
+});
+
+test("a resume does not trust its saved sums once a log has been edited", async () => {
+  const model = await scriptedModel(() => ({ text: "No.", usage: { input: 1_000_000 } }), {
+    tariff: { currency: "USD", input: 1, output: 1 },
+  });
+  const grid = project({ models: [model.spec], repeats: 2, concurrency: 1 });
+  await grid.run();
+  const log = join(grid.runDir, "requests.jsonl");
+  writeFileSync(log, readFileSync(log, "utf8").replaceAll('"cost":"1"', '"cost":"5"'));
+  expect((await grid.run(["-k", "3"])).stderr).toContain("spent $11.00");
+});
+
+test("a second runner is refused while a reader is not, and a second Ctrl-C stops at once", async () => {
+  const model = await scriptedModel(() => ({ fault: "hang" }));
+  const grid = project({ models: [model.spec] });
+  const running = grid.run();
+  await vi.waitUntil(() => model.requests.length === 1, PATIENT);
+  expect(await grid.run()).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining("another harnessgrid is writing"),
+  });
+  expect(await grid.sql("SELECT complete FROM requests")).toEqual([{ complete: false }]);
+
+  running.stderr.on("data", (text) => String(text).includes("Press Ctrl-C again") && running.kill("SIGINT"));
+  running.kill("SIGINT");
+  // A clean stop would wait for the reply's usage, record the attempt and print a table.
+  expect(await running).toMatchObject({ exitCode: 130, stdout: "" });
+});
