@@ -5,6 +5,11 @@ import { profileOf } from "../set-up.ts";
 
 export const EFFORTS = ["none", "off", "minimal", "low", "medium", "high", "xhigh", "max"];
 
+/** Sorts levels of effort from the least, after all other names. */
+export function byEffort(a: string, b: string): number {
+  return EFFORTS.indexOf(a) - EFFORTS.indexOf(b);
+}
+
 export interface EffortPoint {
   cell: CellResults;
   effort: string;
@@ -22,11 +27,7 @@ export function effortCurves(cells: CellResults[]): EffortPoint[][] {
   });
   return groupBy(points, ({ cell, others }) => [cell.run, cell.model, cell.harness, others])
     .filter((curve) => curve.some(({ effort }) => effort !== curve[0].effort))
-    .map((curve) =>
-      curve
-        .map(({ cell, effort }) => ({ cell, effort }))
-        .sort((a, b) => EFFORTS.indexOf(a.effort) - EFFORTS.indexOf(b.effort)),
-    );
+    .map((curve) => curve.map(({ cell, effort }) => ({ cell, effort })).sort((a, b) => byEffort(a.effort, b.effort)));
 }
 
 export interface History {

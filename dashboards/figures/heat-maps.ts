@@ -1,4 +1,4 @@
-import { EFFORTS } from "../../analysis/compare/curves.ts";
+import { byEffort } from "../../analysis/compare/curves.ts";
 import { groupBy } from "../../analysis/cost/group.ts";
 import { mean } from "../../analysis/pass-rate.ts";
 import { formatCoverage, formatPassRate, percent } from "../../analysis/wording.ts";
@@ -41,7 +41,7 @@ export function bestFirst(cells: ShownCell[], axis: "model" | Across): string[] 
 
 function heatMap(cells: ShownCell[], across: Across, title: string | undefined): Chart {
   const rows = bestFirst(cells, "model");
-  const columns = bestFirst(cells, across).sort((a, b) => EFFORTS.indexOf(a) - EFFORTS.indexOf(b));
+  const columns = bestFirst(cells, across).sort(byEffort);
   const boxes = cells.map((cell) => {
     const [rate, coverage] = [cell.pass_rate, formatCoverage(cell)];
     return {

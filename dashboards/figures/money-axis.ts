@@ -16,16 +16,17 @@ export function moneyChannel(title: string): Part {
   return { type: "quantitative", axis: { title, format: ",.12~r", tickCount: 5, labelOverlap: true } };
 }
 
-/** Logarithmic when the costs span more than tenfold and none is zero. */
+/** Logarithmic when the costs span more than fourfold and none is zero. */
 export function moneyScale(amounts: number[], subject: string, currency: string): MoneyScale {
   const [least, most] = [Math.min(...amounts), Math.max(...amounts)];
-  if (least === 0 || most <= least * 10) {
+  if (least === 0 || most <= least * 4) {
     const end = most * 1.15 || 1;
     const scale = { domain: [0, end], nice: false };
     return { channel: { ...moneyChannel(`${subject} (${currency})`), scale }, share: (amount) => amount / end };
   }
-  const [start, end] = [least / 1.4, most * 1.4];
-  const steps = end / start > 1000 ? [1] : [1, 2, 5];
+  // The front is on the left, and its names need room.
+  const [start, end] = [least / (most / least) ** 0.18, most * 1.2];
+  const steps = end / start > 1000 ? [1] : end / start > 15 ? [1, 2, 5] : [1, 2, 3, 5];
   const decades = Array.from(
     { length: Math.log10(end / start) + 2 },
     (_, index) => Math.floor(Math.log10(start)) + index,
@@ -36,7 +37,7 @@ export function moneyScale(amounts: number[], subject: string, currency: string)
     channel: {
       type,
       scale: { type: "log", domain: [start, end], nice: false },
-      axis: { ...(axis as Part), values: ticks.filter((tick) => start <= tick && tick <= end) },
+      axis: { ...(axis as Part), tickCount: 100, values: ticks.filter((tick) => start <= tick && tick <= end) },
     },
     share: (amount) => Math.log(amount / start) / Math.log(end / start),
   };

@@ -1,8 +1,9 @@
+import { byEffort } from "../../analysis/compare/curves.ts";
 import type { Efficiency } from "../../analysis/cost/efficiency.ts";
 import { groupBy } from "../../analysis/cost/group.ts";
 import type { PassRate } from "../../analysis/pass-rate.ts";
 import type { Ratio } from "../../analysis/stats/ratio.ts";
-import { counted, formatPassRate } from "../../analysis/wording.ts";
+import { formatPassRate, someOf } from "../../analysis/wording.ts";
 import { type ShownCell, withCells } from "../shown-cells.ts";
 import {
   type Chart,
@@ -45,11 +46,9 @@ export function pareto(cells: ShownCell[], efficiency: Efficiency[]): Figure {
   }
   const byCurrency = groupBy(priced, ({ row }) => [row.currency]);
   const front = byCurrency.flatMap(frontsOf).flat();
-  const unsolved = paying.filter((cell) => cell.passed === 0).length;
-  const leftOut = Object.entries({
-    "with no success": unsolved,
-    "with some cost unknown": paying.length - priced.length - unsolved,
-  }).flatMap(([reason, count]) => (count > 0 ? `${counted(count, "cell")} ${reason}` : []));
+  const unsolved = paying.filter((cell) => cell.passed === 0);
+  const unknown = paying.filter((cell) => cell.passed > 0 && !priced.some((it) => it.cell === cell));
+  const namesOf = (some: ShownCell[]): string => someOf(some.map(({ label }) => label));
   const caption = sentences(
     "As billed, failures included. Up and to the left is better.",
     front.length > 0 &&
@@ -58,7 +57,8 @@ export function pareto(cells: ShownCell[], efficiency: Efficiency[]): Figure {
       "A dashed ring is a place on it that missing data could change.",
     priced.length <= FEW && "Thin lines are 95% intervals.",
     priced.some(({ row }) => row.is_lower_bound) && "† marks a cost that is a lower bound.",
-    leftOut.length > 0 && `Not shown: ${leftOut.join(", and ")}.`,
+    unsolved.length > 0 && `Not shown, with no success: ${namesOf(unsolved)}.`,
+    unknown.length > 0 && `Not shown, with some cost unknown: ${namesOf(unknown)}.`,
   );
   return { ...about, caption, charts: byCurrency.map((own) => scatter(own, priced)) };
 }
@@ -79,7 +79,7 @@ function frontsOf(priced: Priced[]): Priced[][] {
 /** Colour and shape follow the first axis that has several values, and few enough to tell apart. */
 function seriesOf(priced: Priced[]): { names: string[]; of: (cell: ShownCell) => number } {
   for (const axis of ["harness", "model", "profile", "run"] as const) {
-    const names = [...new Set(priced.map(({ cell }) => cell[axis]))].sort();
+    const names = [...new Set(priced.map(({ cell }) => cell[axis]))].sort().sort(byEffort);
     if (names.length > 1 && names.length <= SHAPES.length) return { names, of: (cell) => names.indexOf(cell[axis]) };
   }
   return { names: [""], of: () => 0 };
@@ -113,7 +113,7 @@ function scatter(priced: Priced[], all: Priced[]): Chart {
 
   return (canvas) => {
     const { theme, measure } = canvas;
-    const plot = { width: canvas.width - 84, height: isFew || isNarrow(canvas) ? 340 : 480 };
+    const plot = { width: Math.min(960, canvas.width - 72), height: isFew || isNarrow(canvas) ? 340 : 480 };
     const pointOf = ({ cost, rate }: Priced): { x: number; y: number } => ({
       x: across.share(cost.estimate) * plot.width,
       y: ((top - rate.estimate) / (top - bottom)) * plot.height,
@@ -130,7 +130,7 @@ function scatter(priced: Priced[], all: Priced[]): Chart {
         data: { values: onFront },
         mark: {
           type: "line",
-          interpolate: "step-after",
+          strokeDash: [5, 4],
           color: theme.muted,
           strokeWidth: 1.25,
           opacity: 0.7,

@@ -53,7 +53,12 @@ export function placeLabels(wanted: Label[], points: Point[], plot: Size, measur
         return { x: x2 + (right * width) / 2, y: y2 + (down * height) / 2, width, height, leader };
       }),
     );
-    const place = places.find((box) => isInside(box) && !taken.some((other) => overlap(box, other)));
+    const free = places.filter((box) => isInside(box) && !taken.some((other) => overlap(box, other)));
+    // Next to another point, it could be taken to name that one.
+    const strangers = points
+      .filter((it) => it.x !== x || it.y !== y)
+      .map((it) => ({ ...it, width: 2.5 * MARK, height: 2 * MARK }));
+    const place = free.find((box) => !strangers.some((other) => overlap(box, other))) ?? free[0];
     if (!place) return [];
     taken.push(place);
     return { x: place.x, y: place.y, text, leader: place.leader };

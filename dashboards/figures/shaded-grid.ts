@@ -35,15 +35,16 @@ export function shadedGrid({ title, rows, columns, boxes }: Grid, canvas: Canvas
   );
   const left = widest(names, measure) + GAP;
   const width = Math.max(leastWidth, Math.min(WIDEST_BOX, Math.floor((room - left) / columns.length)));
-  const height = rows.length > 20 ? 22 : 32;
+  const height = rows.length > 20 ? 22 : rows.length > 6 ? 30 : 44;
   const isUpright = widest(columns, measure) > width - 6 && width < WIDEST_BOX;
   const heads = fittedApart(columns, isUpright ? 150 : width - 6, measure);
   const top = (isUpright ? widest(heads, measure) : LABEL_SIZE) + 8;
 
-  const values = boxes.map(({ row, column, share, ...box }) => {
+  const box = { type: "rect", width: width - 2, height: height - 2, cornerRadius: 2 };
+  const centreOf = (row: number, column: number): Part => ({ x: (column + 0.5) * width, y: (row + 0.5) * height });
+  const values = boxes.map(({ row, column, share, ...words }) => {
     const { fill, text: ink } = share === null ? { fill: theme.panel, text: theme.muted } : shadeOf(share, theme);
-    const [x, y] = [(column + 0.5) * width, (row + 0.5) * height];
-    return { ...box, x, y, fill, ink };
+    return { ...words, ...centreOf(row, column), fill, ink };
   });
   const at = { x: literal("x"), y: literal("y") };
   const labels = (texts: Part[], mark: Part): Part => ({
@@ -56,8 +57,13 @@ export function shadedGrid({ title, rows, columns, boxes }: Grid, canvas: Canvas
     height: height * rows.length,
     layer: [
       {
+        data: { values: rows.flatMap((_, row) => columns.map((_, column) => centreOf(row, column))) },
+        mark: { ...box, fill: theme.panel, opacity: 0.6, aria: false },
+        encoding: at,
+      },
+      {
         data: { values },
-        mark: { type: "rect", width: width - 2, height: height - 2, cornerRadius: 2 },
+        mark: box,
         encoding: { ...at, fill: literal("fill", "nominal"), ...TIP },
       },
       {

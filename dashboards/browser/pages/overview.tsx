@@ -24,6 +24,8 @@ export function OverviewPage({ dashboard, params, isLive }: PageProps): VNode {
     }),
     [dashboard],
   );
+  const levels = (axis: "harness" | "profile"): number => new Set(cells.map((cell) => cell[axis])).size;
+  const isSmall = figures.map.charts.length === 1 && cells.length <= 12 && levels("harness") * levels("profile") <= 3;
   const isGraded = summary.passed + summary.failed > 0;
   const flips = verdict.interactions.map(({ profile, words }) => ({
     ...(verdict.interactions.length > 1 && { title: `With profile ${profile}` }),
@@ -45,8 +47,10 @@ export function OverviewPage({ dashboard, params, isLive }: PageProps): VNode {
       ) : (
         <p class="empty">This run has no cell, so there is nothing to show.</p>
       )}
-      <Figure figure={figures.map} leadsTo="tasks" />
-      <Figure figure={figures.rates} leadsTo="tasks" />
+      <div class={isSmall ? "figures beside" : "figures"}>
+        <Figure figure={figures.map} leadsTo="tasks" />
+        <Figure figure={figures.rates} leadsTo="tasks" />
+      </div>
       <Figure figure={figures.front} leadsTo="tasks" />
       <Figure figure={figures.rankings} leadsTo="tasks">
         <Sections sections={flips} />
