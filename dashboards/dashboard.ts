@@ -23,6 +23,7 @@ export interface TrialRow extends Pick<AttemptRecord, Shown | "currency" | "turn
   cell: number;
   /** The step that shows its label. */
   step: number | null;
+  has_transcript: boolean;
 }
 
 /** What `compare` says of the runs when it is given no flag. */

@@ -1,5 +1,6 @@
 import "./style.css";
 import "./pages/pages.css";
+import "./pages/tables.css";
 import { render } from "preact";
 import { App } from "./app.tsx";
 import { sourceOfPage } from "./source.ts";

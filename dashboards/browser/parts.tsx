@@ -23,7 +23,9 @@ export function Tags({ marks }: { marks: Mark[] }): VNode {
 }
 
 /** The first sentence is the answer, and the others qualify it. */
-export function Headline({ lines: [first = "", ...rest] }: { lines: string[] }): VNode {
+export function Headline({ lines: [opening = "", ...others] }: { lines: string[] }): VNode {
+  const [, first = "", more] = /^(.*?)(?:(?<=\.) (?=[A-Z][a-z]+ )(.*))?$/s.exec(opening) ?? [];
+  const rest = more ? [more, ...others] : others;
   return (
     <div class="headline">
       <p class="lead">{inert(first)}</p>

@@ -92,7 +92,7 @@ export function overheads(cells: ShownCell[], found: Overhead[]): Figure {
         words: `about ${tokens(size)}`,
       })),
     }));
-  const x = { type: "quantitative", axis: { title: "Input tokens of the mean request", format: "~s", tickCount: 5 } };
+  const x = { type: "quantitative", axis: { title: "Input tokens of the mean request", format: ",d", tickCount: 5 } };
   const shown = known.map(({ cell }) => cell);
   const chart: Chart = (canvas) => {
     const { series, faint } = canvas.theme;

@@ -23,9 +23,9 @@ export interface Lines {
 const LINE = LABEL_SIZE + 3;
 
 /** A pass rate axis that reaches to the tenths around the rates. */
-export function closeUp(rates: number[]): { bottom: number; top: number; channel: Part } {
+export function closeUp(rates: number[], ceiling = 1): { bottom: number; top: number; channel: Part } {
   const bottom = Math.max(0, Math.ceil(Math.min(...rates) * 10 - 1.1) / 10);
-  const top = Math.min(1, Math.floor(Math.max(...rates) * 10 + 1.1) / 10);
+  const top = Math.min(ceiling, Math.floor(Math.max(...rates) * 10 + 1.1) / 10);
   const values = Array.from({ length: 11 }, (_, tenths) => tenths / 10);
   const axis = { title: "Pass rate", format: ".0%", values };
   return { bottom, top, channel: { type: "quantitative", scale: { domain: [bottom, top], nice: false }, axis } };

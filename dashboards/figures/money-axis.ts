@@ -25,7 +25,7 @@ export function moneyScale(amounts: number[], subject: string, currency: string)
     return { channel: { ...moneyChannel(`${subject} (${currency})`), scale }, share: (amount) => amount / end };
   }
   // The front is on the left, and its names need room.
-  const [start, end] = [least / (most / least) ** 0.18, most * 1.2];
+  const [start, end] = [least / (most / least) ** 0.24, most * 1.2];
   const steps = end / start > 1000 ? [1] : end / start > 15 ? [1, 2, 5] : [1, 2, 3, 5];
   const decades = Array.from(
     { length: Math.log10(end / start) + 2 },

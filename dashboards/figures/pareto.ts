@@ -44,6 +44,7 @@ export function pareto(cells: ShownCell[], efficiency: Efficiency[]): Figure {
     const isGraded = cells.some((cell) => cell.pass_rate);
     return { ...about, caption: isGraded ? "No cell has a known cost per success." : NOTHING_GRADED, charts: [] };
   }
+  if (cells.length === 1) return { ...about, caption: "It takes two cells.", charts: [] };
   const byCurrency = groupBy(priced, ({ row }) => [row.currency]);
   const front = byCurrency.flatMap(frontsOf).flat();
   const unsolved = paying.filter((cell) => cell.passed === 0);
@@ -93,6 +94,8 @@ function scatter(priced: Priced[], all: Priced[]): Chart {
   const across = moneyScale(amounts, "Cost per success", currency);
   const { bottom, top, channel } = closeUp(
     priced.flatMap(({ rate }) => (isFew ? [rate.low, rate.high] : rate.estimate)),
+    // A name goes above its point.
+    priced.some(({ rate }) => rate.estimate > 0.95) ? 1.08 : 1,
   );
   const series = seriesOf(all);
   const fronts = frontsOf(priced);
@@ -105,7 +108,7 @@ function scatter(priced: Priced[], all: Priced[]): Chart {
   const onFront = fronts.flatMap((own, front) =>
     own.map((it) => ({ ...datumOf(it), front, isSure: !!it.row.is_on_front })),
   );
-  const toName = [...new Set([...fronts.flat().reverse(), ...(isFew ? priced : [])])];
+
   const [x, y] = [
     { ...across.channel, field: "amount" },
     { ...channel, field: "estimate" },
@@ -118,10 +121,19 @@ function scatter(priced: Priced[], all: Priced[]): Chart {
       x: across.share(cost.estimate) * plot.width,
       y: ((top - rate.estimate) / (top - bottom)) * plot.height,
     });
+    const toName = [
+      ...new Set([...fronts.flat().reverse(), ...(priced.length <= (isNarrow(canvas) ? 4 : FEW) ? priced : [])]),
+    ];
     const texts = toName.map(({ cell, row }) => `${cell.label}${row.is_lower_bound ? " †" : ""}`);
     const short = fittedApart(texts, Math.min(300, plot.width * 0.6), measure);
     const wanted = toName.map((it, index) => ({ ...pointOf(it), text: short[index] ?? "" }));
-    const labels = placeLabels(wanted, priced.map(pointOf), plot, measure);
+    const labels = placeLabels(
+      wanted,
+      priced.map(pointOf),
+      fronts.map((own) => own.map(pointOf)),
+      plot,
+      measure,
+    );
     const names = fittedApart(series.names, Math.min(240, plot.width - 40), measure);
     const color = seriesChannel(names, theme.series, canvas, plot.width);
     const shape = seriesChannel(names, SHAPES, canvas, plot.width);

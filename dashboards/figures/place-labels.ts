@@ -34,11 +34,12 @@ const SIDES = [
 ] as const;
 
 /**
- * Moves the centre of each label off its point, clear of all `points`, other labels and the plot's edges. Earlier
- * labels choose first, and one that finds no room is left out.
+ * Moves the centre of each label off its point, clear of all `points`, other labels and the plot's edges, and of the
+ * `lines` if it can. Earlier labels choose first, and one that finds no room is left out.
  */
-export function placeLabels(wanted: Label[], points: Point[], plot: Size, measure: Measure): Label[] {
+export function placeLabels(wanted: Label[], points: Point[], lines: Point[][], plot: Size, measure: Measure): Label[] {
   const taken: Box[] = points.map((point) => ({ ...point, width: MARK, height: MARK }));
+  const dots = lines.flatMap((line) => line.slice(1).flatMap((to, index) => dotsBetween(line[index] ?? to, to)));
   const overlap = (a: Box, b: Box): boolean =>
     Math.abs(a.x - b.x) < (a.width + b.width) / 2 && Math.abs(a.y - b.y) < (a.height + b.height) / 2;
   const isInside = ({ x, y, width, height }: Box): boolean =>
@@ -58,9 +59,21 @@ export function placeLabels(wanted: Label[], points: Point[], plot: Size, measur
     const strangers = points
       .filter((it) => it.x !== x || it.y !== y)
       .map((it) => ({ ...it, width: 2.5 * MARK, height: 2 * MARK }));
-    const place = free.find((box) => !strangers.some((other) => overlap(box, other))) ?? free[0];
+    const clearOf = (others: Box[]): (typeof free)[number] | undefined =>
+      free.find((box) => !others.some((other) => overlap(box, other)));
+    const place = clearOf([...strangers, ...dots]) ?? clearOf(dots) ?? free[0];
     if (!place) return [];
     taken.push(place);
     return { x: place.x, y: place.y, text, leader: place.leader };
   });
+}
+
+function dotsBetween(from: Point, to: Point): Box[] {
+  const length = Math.ceil(Math.hypot(to.x - from.x, to.y - from.y) / 6);
+  return Array.from({ length }, (_, dot) => ({
+    x: from.x + ((to.x - from.x) * dot) / length,
+    y: from.y + ((to.y - from.y) * dot) / length,
+    width: 2,
+    height: 2,
+  }));
 }

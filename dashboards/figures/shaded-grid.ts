@@ -30,7 +30,7 @@ export function shadedGrid({ title, rows, columns, boxes }: Grid, canvas: Canvas
   const leastWidth = Math.max(LEAST_BOX, widest(texts, measure) + 6);
   const names = fittedApart(
     rows,
-    Math.max(96, Math.min(room * 0.4, room - columns.length * leastWidth - GAP)),
+    Math.max(96, Math.min(Math.min(360, room * 0.55), room - columns.length * leastWidth - GAP)),
     measure,
   );
   const left = widest(names, measure) + GAP;

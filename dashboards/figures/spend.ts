@@ -1,9 +1,10 @@
 import { groupBy } from "../../analysis/cost/group.ts";
 import type { Timeline } from "../../analysis/cost/over-time.ts";
 import { sum } from "../../analysis/pass-rate.ts";
+import { isLowerBound } from "../../analysis/wording.ts";
 import { DAY_MS, MINUTE_MS } from "../../billing/instant.ts";
 import type { CostView } from "../dashboard.ts";
-import type { ShownCell } from "../shown-cells.ts";
+import { type ShownCell, withCells } from "../shown-cells.ts";
 import { nameOn, termsOf } from "./costs.ts";
 import { type Chart, type Figure, finished, isNarrow, named, sentences, seriesChannel, TIP } from "./figure.ts";
 import { money, moneyChannel } from "./money-axis.ts";
@@ -26,7 +27,10 @@ export function spendOverTime(cells: ShownCell[], view: CostView): Figure {
     `The running total, ${termsOf(view)}.`,
     timelines.some(({ peaks }) => peaks?.length)
       ? "Shaded hours are those in which the tariff of some model was at peak."
-      : timelines.every(({ peaks }) => peaks) && "No peak window of a tariff fell in this time.",
+      : view.cells.some(({ lines }) => lines.some(({ tariff_window }) => tariff_window === "off-peak")) &&
+          !view.window &&
+          timelines.every(({ peaks }) => peaks) &&
+          "No peak window of a tariff fell in this time.",
     cells.some(({ marks }) => marks.includes("imported")) && "An imported attempt counts at its start.",
   );
   const hasManyRuns = cells.some(({ run }) => run !== cells[0]?.run);
@@ -40,7 +44,14 @@ export function spendOverTime(cells: ShownCell[], view: CostView): Figure {
   const coloured = models.length > MOST_MODELS ? models.slice(0, MOST_MODELS - 1) : models;
   const charts = timelines.map((timeline) => {
     const own = cells.filter(({ run, scripted }) => run === timeline.run && scripted === timeline.scripted);
-    return runningTotal(timeline, termsOf(view), hasManyRuns, coloured, own);
+    const isPartial = withCells(own, view.cells).some(({ row }) => isLowerBound(row.bill));
+    return runningTotal(
+      timeline,
+      `${isPartial ? "Spent at least" : "Spent"}, ${termsOf(view)}`,
+      hasManyRuns,
+      coloured,
+      own,
+    );
   });
   return { ...about, caption, charts };
 }
@@ -51,7 +62,7 @@ function totalOf(spend: Timeline["spend"]): number {
 
 function runningTotal(
   timeline: Timeline,
-  terms: string,
+  subject: string,
   namesRun: boolean,
   coloured: string[],
   cells: ShownCell[],
@@ -97,7 +108,7 @@ function runningTotal(
         tickColor: theme.faint,
       },
     };
-    const y = { ...moneyChannel(`Spent, ${terms} (${currency})`), field: "total", stack: null };
+    const y = { ...moneyChannel(`${subject} (${currency})`), field: "total", stack: null };
     const wide = (peaks ?? []).filter((it) => ((it.to - it.from) / span) * width > 44);
     const layer = [
       {

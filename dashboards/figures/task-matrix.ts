@@ -3,17 +3,7 @@ import { counted } from "../../analysis/wording.ts";
 import type { ShownCell } from "../shown-cells.ts";
 import { countsInWords, type TaskRow } from "../task-rows.ts";
 import { shadeOf } from "../theme.ts";
-import {
-  type Chart,
-  type Figure,
-  finished,
-  literal,
-  NOTHING_GRADED,
-  named,
-  sentences,
-  seriesChannel,
-  TIP,
-} from "./figure.ts";
+import { type Chart, type Figure, finished, literal, NOTHING_GRADED, named, seriesChannel, TIP } from "./figure.ts";
 import { fittedApart, widest } from "./text.ts";
 
 /** More would be too thin to see, and slow to draw. */
@@ -34,7 +24,7 @@ export function taskMatrix(cells: ShownCell[], all: TaskRow[]): Figure {
   const chart: Chart = (canvas) => {
     const { theme, measure } = canvas;
     const fullNames = cells.map(({ label }) => label);
-    const names = fittedApart(fullNames, canvas.width * 0.34, measure);
+    const names = fittedApart(fullNames, Math.min(320, canvas.width * 0.48), measure);
     const left = widest(names, measure) + 12;
     const step = Math.min(40, (canvas.width - left - 12) / count);
     const height = cells.length > 20 ? 15 : 24;
@@ -90,8 +80,6 @@ export function taskMatrix(cells: ShownCell[], all: TaskRow[]): Figure {
     ];
     return finished({ width: step * count, height: cells.length * height, ...named(key), layer }, cells, canvas);
   };
-  const caption = sentences(
-    "The share of repeats that passed, with the best cell at the top and the easiest task on the left.",
-  );
+  const caption = "The share of repeats that passed, with the best cell at the top and the easiest task on the left.";
   return { ...about, caption, charts: [chart] };
 }

@@ -32,7 +32,7 @@ export function fittedApart(texts: string[], room: number, measure: Measure): st
   const cut = texts.map((text) => fitted(text, room, measure));
   if (new Set(cut).size === new Set(texts).size) return cut;
   const words = texts.map((text) => text.split(/(?<=[\s,/_-])/));
-  const isShared = (word: string): boolean => words.every((own) => own.includes(word));
+  const isShared = (word: string): boolean => word !== "· " && words.every((own) => own.includes(word));
   return words.map((own) => {
     const telling = own.map((word) => (isShared(word) ? "…" : word)).join("");
     return fitted(telling.replace(/…+/g, "…"), room, measure);

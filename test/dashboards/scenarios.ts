@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { writeSyntheticRun } from "../../bench/synthetic-run.mjs";
+import { trialId } from "../../results/trial-id.ts";
 import { scratch } from "../support/cli.ts";
 import { attempt, CELL, request, writeRun } from "../support/runs.ts";
 import { writeStudy } from "./study.ts";
@@ -27,7 +28,8 @@ function grid(cells, tasks = TASKS) {
         const label = index % 3 ? "wrong-answer" : "timeout";
         const isFault = (tasks.length - index) * 3 - repeat_index <= faults;
         const outcome = isFault ? FAULT : passed ? {} : { status: "failed", label, reward: 0 };
-        return attempt({ task, repeat_index, ...outcome, ...cell });
+        const trial = trialId({ ...CELL, ...cell }, task, repeat_index);
+        return attempt({ trial, task, repeat_index, ...outcome, ...cell });
       }),
     ),
   );

@@ -71,7 +71,7 @@ export function CellTable({ summary, params }: { summary: Summary; params: Param
                   <Stacked lines={["", ...rest]} />
                 </th>
                 {FIVE_COLUMNS.map(({ heading, lines, isList }) => (
-                  <td key={heading} class={isList ? "list" : undefined}>
+                  <td key={heading} data-heading={heading} class={isList ? "list" : undefined}>
                     {isList && cell.labels.length > 0 ? (
                       <Labels cell={cell} words={lines(cell)} />
                     ) : (

@@ -9,6 +9,8 @@ import { efficiencyNotes, efficiencySection } from "../../../analysis/cost/effic
 import { gradedIn, type Outcomes, rateOf } from "../../../analysis/pass-rate.ts";
 import { withoutPrefix } from "../../../analysis/select.ts";
 import { confoundLines, settlingLine } from "../../../analysis/verdict-wording.ts";
+import { counted } from "../../../analysis/wording.ts";
+import { inert } from "../../../support/inert.ts";
 import type { Dashboard } from "../../dashboard.ts";
 import type { PricedEvidence } from "../../evidence.ts";
 import type { Figure as FigureSpec } from "../../figures/figure.ts";
@@ -161,15 +163,22 @@ function Flipped({ dashboard, cells, flipped, params }: FlippedProps): VNode {
   const first = new Set(
     flipped.toSorted((one, other) => (turn.get(one) ?? 0) - (turn.get(other) ?? 0)).slice(0, shown),
   );
-  const sideBySide = (task: string, isAhead: boolean): string => {
+  const sideBySide = (task: string, isAhead: boolean): VNode | null => {
     const [a, b] = cells.map(({ index, tasks }, side) => {
       const name = (
         tasks.find((it) => it.task === task) ?? tasks.find((it) => withoutPrefix(it.task) === withoutPrefix(task))
       )?.task;
       const status = (side === 0) === isAhead ? "passed" : "failed";
-      return dashboard.trials.find((it) => it.cell === index && it.task === name && it.status === status)?.trial;
+      return dashboard.trials.find(
+        (it) => it.cell === index && it.task === name && it.status === status && it.has_transcript,
+      )?.trial;
     });
-    return href("trajectory", { run: cells[0].run, trial: a, vsrun: cells[1].run, vs: b });
+    if (!a || !b) return null;
+    return (
+      <a href={href("trajectory", { run: cells[0].run, trial: a, vsrun: cells[1].run, vs: b })} data-row>
+        Side by side
+      </a>
+    );
   };
   const score = (own: Outcomes, isAhead: boolean): VNode => (
     <td class={isAhead ? undefined : "muted"}>
@@ -180,6 +189,16 @@ function Flipped({ dashboard, cells, flipped, params }: FlippedProps): VNode {
   return (
     <section>
       <h2>Tasks that flipped</h2>
+      {flipped.length > 0 && (
+        <p class="caption">
+          {cells
+            .map(
+              ({ label }, side) =>
+                `${inert(label)} did better on ${counted(flipped.filter((it) => gapOf(it) > 0 === (side === 0)).length, "task")}.`,
+            )
+            .join(" ")}
+        </p>
+      )}
       {flipped.length === 0 ? (
         <p class="caption">The two did equally well on every task that both have graded.</p>
       ) : (
@@ -205,13 +224,7 @@ function Flipped({ dashboard, cells, flipped, params }: FlippedProps): VNode {
                   </td>
                   {score(a, gapOf({ a, b }) > 0)}
                   {score(b, gapOf({ a, b }) < 0)}
-                  <td>
-                    {dashboard.has_trajectories && (
-                      <a href={sideBySide(task, gapOf({ a, b }) > 0)} data-row>
-                        Side by side
-                      </a>
-                    )}
-                  </td>
+                  <td>{dashboard.has_trajectories && sideBySide(task, gapOf({ a, b }) > 0)}</td>
                 </tr>
               ))}
           </tbody>

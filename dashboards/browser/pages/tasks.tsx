@@ -41,12 +41,13 @@ export function TasksPage({ dashboard, params }: PageProps): VNode {
   const shown = Math.max(rowsShown(params.rows, FIRST_ROWS), kept.findIndex(({ task }) => task === params.task) + 1);
   return (
     <>
-      <Headline lines={[sentenceOf(rows, cells)]} />
+      <Headline lines={sentencesOf(rows, cells)} />
       <div class="controls">
         {all.length > 1 && <CellSelect cells={all} chosen={chosen} />}
         <Switch label="Tasks" param="show" value={filter} choices={filters} />
         <input
           type="search"
+          class="finds"
           aria-label="Find a task"
           placeholder="Find a task"
           value={params.q ?? ""}
@@ -73,15 +74,20 @@ export function TasksPage({ dashboard, params }: PageProps): VNode {
   );
 }
 
-function sentenceOf(rows: TaskRow[], cells: ShownCell[]): string {
-  const count = (isOfKind: (rate: number | null) => boolean): number =>
-    rows.filter(({ rate }) => isOfKind(rate)).length;
-  const [always, never, ungraded] = [1, 0, null].map((rate) => count((it) => it === rate)) as [number, number, number];
-  if (ungraded === rows.length) return `No trial of the ${counted(rows.length, "task")} has a grade.`;
-  const solver = cells.length > 1 ? "the cells solve" : `${cells[0]?.label} solves`;
-  const sometimes = formatCount(rows.length - always - never - ungraded);
-  const kinds = `${formatCount(always)} always, ${sometimes} sometimes and ${formatCount(never)} never`;
-  return `Of ${counted(rows.length, "task")}, ${solver} ${kinds}.${ungraded > 0 ? ` No trial is graded for ${formatCount(ungraded)}.` : ""}`;
+function sentencesOf(rows: TaskRow[], [first, another]: ShownCell[]): string[] {
+  const count = (filter: string): string => {
+    const { length } = rows.filter((row) => TASK_FILTERS[filter]?.keeps(row));
+    return length > 0 ? formatCount(length) : "none";
+  };
+  const tasks = counted(rows.length, "task");
+  const ungraded = rows.filter(({ rate }) => rate === null).length;
+  if (ungraded === rows.length) return [`No trial of the ${tasks} has a grade.`];
+  return [
+    another
+      ? `The cells differ on ${count("different")} of ${tasks}. Tasks that everybody solves: ${count("everybody")}. Tasks that nobody solves: ${count("nobody")}.`
+      : `Of ${tasks}, ${first?.label} solves ${count("everybody")} every time, and fails ${count("nobody")} every time.`,
+    ...(ungraded > 0 ? [`No trial is graded on ${counted(ungraded, "task")}.`] : []),
+  ];
 }
 
 interface MatrixProps {
@@ -93,7 +99,7 @@ interface MatrixProps {
 
 function Matrix({ dashboard, cells, rows, params }: MatrixProps): VNode {
   const labels = cells.map(({ label }) => label);
-  const isUpright = cells.length > FEW_CELLS;
+  const isUpright = cells.length > (innerWidth < 900 ? 2 : FEW_CELLS);
   const heads = isUpright ? fittedApart(labels, 38, (text) => text.length) : labels;
   // One handler, since a link in each of thousands of boxes would be slow to build.
   const onClick = ({ target }: MouseEvent): void => {

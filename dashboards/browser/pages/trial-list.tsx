@@ -17,6 +17,7 @@ interface TrialListProps {
 /** Each row leads to its trajectory, at the step that shows its label. */
 export function TrialList({ dashboard: { summary, has_trajectories }, trials, names }: TrialListProps): VNode {
   const cells = new Map(shownCells(summary).map((cell) => [cell.index, cell]));
+  const hasRepeats = summary.cells.some(({ tasks }) => tasks.some(({ planned }) => planned > 1));
   const hasDetail = trials.some(({ detail }) => detail);
   const [hasCost, hasTime] = [trials.some(({ cost }) => cost), trials.some(({ wall_ms }) => wall_ms !== null)];
   return (
@@ -35,7 +36,7 @@ export function TrialList({ dashboard: { summary, has_trajectories }, trials, na
           const { run = "", label: cell = "" } = cells.get(row.cell) ?? {};
           const [first, ...rest] = [
             ...names.map((name) => (name === "task" ? row.task : cell)),
-            `repeat ${row.repeat_index + 1}`,
+            ...(hasRepeats ? [`repeat ${row.repeat_index + 1}`] : []),
           ];
           const outcome = `${inert(label ?? status)}${status === "error" && label ? " (error)" : ""}${step ? `, step ${step}` : ""}`;
           return (
