@@ -1,6 +1,6 @@
 import { counted } from "../analysis/wording.ts";
 import { selectAttempts } from "../runner/replay/recordings.ts";
-import { type ReplayResult, replayAttempts } from "../runner/replay/replay.ts";
+import { type ReplayOptions, type ReplayResult, replayAttempts } from "../runner/replay/replay.ts";
 import { InputError } from "../support/errors.ts";
 import { EXIT } from "./exit-codes.ts";
 import { print, printJson, printNote } from "./print.ts";
@@ -23,29 +23,38 @@ const VERDICTS: Record<ReplayResult["verdict"], string> = {
   error: "could not be replayed",
 };
 
-export async function printReplay(first: string, others: string[], flags: ReplayFlags): Promise<void> {
+/** What `replay` and `regrade` have in common. */
+export function replaySettings(flags: ReplayFlags): Omit<ReplayOptions, "onResult"> {
   if (!/^[1-9]\d{0,3}$/.test(flags.nConcurrent.trim())) {
     throw new InputError(`-n: "${flags.nConcurrent}" is not a number of trials from 1 to 9999.`);
   }
-  const selection = selectAttempts(first, others);
   const interrupt = new AbortController();
   // Once, so that a second Ctrl-C ends the process.
   for (const signal of STOP_SIGNALS) process.once(signal, () => interrupt.abort());
-  let done = 0;
-  const results = await replayAttempts(selection, {
-    tasks: flags.path ?? [],
-    sandbox: flags.env,
-    trust: flags.trust,
-    allow: flags.allow,
-    passEnv: flags.passEnv,
+  const { path: tasks = [], env: sandbox, trust, allow, passEnv } = flags;
+  return {
+    tasks,
+    sandbox,
+    trust,
+    allow,
+    passEnv,
     concurrency: Number(flags.nConcurrent),
     interrupt: interrupt.signal,
     note: printNote,
+  };
+}
+
+export async function printReplay(first: string, others: string[], flags: ReplayFlags): Promise<void> {
+  const settings = replaySettings(flags);
+  const selection = selectAttempts(first, others);
+  let done = 0;
+  const results = await replayAttempts(selection, {
+    ...settings,
     onResult: ({ verdict, trial }) => printNote(`[${++done}/${selection.attempts.length}] ${verdict}  ${trial}`),
   });
 
   const has = (...verdicts: ReplayResult["verdict"][]): boolean => results.some((it) => verdicts.includes(it.verdict));
-  if (interrupt.signal.aborted) process.exitCode = EXIT.interrupted;
+  if (settings.interrupt.aborted) process.exitCode = EXIT.interrupted;
   else if (has("diverged", "grade-differs")) process.exitCode = EXIT.checkFailed;
   else if (has("error")) process.exitCode = EXIT.incomplete;
 

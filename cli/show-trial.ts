@@ -4,6 +4,7 @@ import { type Located, transcriptOf } from "../analysis/transcripts.ts";
 import { counted, formatDuration } from "../analysis/wording.ts";
 import { formatMoney } from "../billing/money.ts";
 import type { AttemptRecord } from "../results/record.ts";
+import { verifierPath } from "../results/regrades.ts";
 import { attemptPath } from "../results/run-folder.ts";
 import { readableArguments, type Step } from "../results/transcript.ts";
 import { InputError } from "../support/errors.ts";
@@ -35,7 +36,7 @@ export async function showTrial(name: string, runs: string[], options: ShowOptio
   }
   if (printed === 0) print("\nThis trial has no transcript.");
   const { trial, attempt } = located.record;
-  const output = join(attemptPath(located.run.dir, trial, attempt), "verifier", "test-stdout.txt");
+  const output = join(verifierPath(attemptPath(located.run.dir, trial, attempt), located.record), "test-stdout.txt");
   if (!options.step && statSync(output, { throwIfNoEntry: false })?.size) {
     print(`\n── verifier\n${indented(trim(readFileSync(output, "utf8")))}`);
   }

@@ -1,4 +1,5 @@
 import type { AttemptRecord, RequestRecord, ToolCallRecord } from "./record.ts";
+import type { RegradeRecord } from "./regrades.ts";
 
 const MONEY = "DECIMAL(38, 18)";
 const INSTANT = "TIMESTAMPTZ";
@@ -32,6 +33,25 @@ const USAGE = {
 } as const;
 
 export const COLUMNS = {
+  // First, since the view of the attempts reads it.
+  regrades: {
+    ...ATTEMPT_KEY,
+    task: "VARCHAR",
+    task_hash: "VARCHAR",
+    regraded_at: INSTANT,
+    method: "VARCHAR",
+    status: "VARCHAR",
+    reward: "DOUBLE",
+    rewards: "MAP(VARCHAR, DOUBLE)",
+    label: "VARCHAR",
+    detail: "VARCHAR",
+    label_step: "BIGINT",
+    claimed_done: "BOOLEAN",
+    silent: "BOOLEAN",
+    previous_status: "VARCHAR",
+    previous_reward: "DOUBLE",
+    previous_hash: "VARCHAR",
+  } satisfies Columns<RegradeRecord>,
   attempts: {
     ...ATTEMPT_KEY,
     model: "VARCHAR",
@@ -65,6 +85,9 @@ export const COLUMNS = {
     tool_recoveries: "BIGINT",
     suspicions: "JSON",
     forked_from: "JSON",
+    regraded_by: "VARCHAR",
+    first_status: "VARCHAR",
+    first_reward: "DOUBLE",
     imported: "VARCHAR",
     source_id: "VARCHAR",
   } satisfies Columns<AttemptRecord>,
@@ -126,6 +149,7 @@ export const KEYS: Record<Log, string[]> = {
   attempts: ["trial", "attempt", "model", "harness", "profile", "task", "status"],
   requests: ["trial", "attempt", "request"],
   tool_calls: ["trial", "attempt"],
+  regrades: ["trial", "attempt", "task", "task_hash", "status"],
 };
 
 const FITS: Record<string, (value: unknown) => boolean> = {

@@ -1,10 +1,17 @@
 import { existsSync } from "node:fs";
-import { type DuckDBConnection, DuckDBInstance, type DuckDBResultReader, type Json } from "@duckdb/node-api";
+import {
+  type DuckDBConnection,
+  DuckDBInstance,
+  type DuckDBResultReader,
+  type Json,
+  quotedString,
+} from "@duckdb/node-api";
 import { InputError, messageOf } from "../support/errors.ts";
 import { COLUMNS, LOGS, type Log } from "./columns.ts";
 import { toJsonValue } from "./json-values.ts";
 import { LogSource, temporaryPath } from "./log-source.ts";
-import { logPath } from "./run-folder.ts";
+import { regradedAttemptsSql, regradesSql } from "./regrades.ts";
+import { hasRegrades, logPath } from "./run-folder.ts";
 import { distinctRuns, type Run, readRuns } from "./runs.ts";
 
 export interface QueryResult {
@@ -114,18 +121,26 @@ export class Database {
   #openSources(): void {
     for (const run of this.folders) {
       for (const log of LOGS) {
-        if (existsSync(logPath(run.dir, log))) this.#sources.push(new LogSource(run, log));
+        if (log === "regrades" ? hasRegrades(run.dir) : existsSync(logPath(run.dir, log)))
+          this.#sources.push(new LogSource(run, log));
       }
     }
   }
 
   async #createViews(): Promise<void> {
+    const hashes = this.folders
+      .filter(({ dir }) => hasRegrades(dir))
+      .flatMap(({ run, manifest }) =>
+        Object.entries(manifest.tasks).map(([task, { hash }]) => `[${[run, task, String(hash)].map(quotedString)}]`),
+      );
     const views = LOGS.map((log) => {
       if (this.#loaded.has(log)) return `CREATE OR REPLACE VIEW ${log} AS FROM loaded_${log}`;
       const nulls = Object.entries(COLUMNS[log]).map(([name, type]) => `NULL::${type} AS "${name}"`);
       const empty = `SELECT NULL::VARCHAR AS run, ${nulls.join(", ")} WHERE false`;
       const selects = this.#sources.filter((source) => source.log === log).map((source) => source.select);
-      return `CREATE OR REPLACE VIEW ${log} AS ${selects.join(" UNION ALL ") || empty}`;
+      const rows = selects.join(" UNION ALL ") || empty;
+      if (log === "regrades") return `CREATE OR REPLACE VIEW ${log} AS ${regradesSql(rows, hashes)}`;
+      return `CREATE OR REPLACE VIEW ${log} AS ${log === "attempts" && hashes.length > 0 ? regradedAttemptsSql(rows) : rows}`;
     });
     await this.#connection.run([...views, TRIALS_VIEW, FORKS_VIEW].join(";"));
   }

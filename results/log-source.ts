@@ -22,7 +22,12 @@ import { checkLog, logPath } from "./run-folder.ts";
 import type { Run } from "./runs.ts";
 
 /** DuckDB's buffers grow with the longest line that it must be ready for, and only a tool's output is ever long. */
-const MAX_LINE_BYTES: Record<Log, number> = { attempts: 2 ** 24, requests: 2 ** 24, tool_calls: 2 ** 28 };
+const MAX_LINE_BYTES: Record<Log, number> = {
+  attempts: 2 ** 24,
+  requests: 2 ** 24,
+  regrades: 2 ** 24,
+  tool_calls: 2 ** 28,
+};
 
 /** A smaller log of requests is parsed in a tenth of a second. A larger one is parsed once, into Parquet. */
 const CACHE_FROM_BYTES = 2 ** 25;

@@ -28,6 +28,9 @@ export interface Manifest {
     string,
     {
       hash: string | null;
+      /** Of what the agent is given. `regrade` may change `hash`, and never this. */
+      work_hash?: string;
+
       dir: string | null;
       metadata: Record<string, unknown>;
       suite?: { source: string; version: string | undefined; url: string; folder: string; commit: string } | undefined;

@@ -119,6 +119,10 @@ export interface AttemptRecord
   forked_from?: ForkPoint;
   /** Its grade rests on a judge model's word. */
   model_graded?: boolean;
+  /** In no log: the task hash under which `regrade` gave the grade above, and the grade that the run itself gave. */
+  regraded_by?: string;
+  first_status?: Status;
+  first_reward?: number | null;
   /** The format that it was imported from. Its cost and tokens are then the source's own report, and it has no requests. */
   imported?: string;
   /** What tells it from every other imported attempt. */

@@ -7,6 +7,7 @@ import {
   readFileSync,
   renameSync,
   rmSync,
+  statSync,
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
@@ -15,6 +16,7 @@ import { LOGS, type Log, parseRow } from "./columns.ts";
 import { JsonlAppender, type Line, readLines, wholeLength } from "./jsonl.ts";
 import { FORMAT_VERSION, type Manifest } from "./manifest.ts";
 import type { AttemptRecord, RequestRecord, ToolCallRecord } from "./record.ts";
+import { keyOf, type RegradeRecord, regradesUnder, withRegrade } from "./regrades.ts";
 
 const MANIFEST = "run.json";
 const MANIFEST_DRAFT = ".run.json.draft";
@@ -59,9 +61,29 @@ export function readManifest(dir: string): Manifest {
   return manifest;
 }
 
-/** Every attempt, in the order written. Needs no lock. */
+/** Every attempt, in the order written, with the grade that the scores use. Needs no lock. */
 export function* readAttempts(dir: string): Generator<AttemptRecord> {
+  const regraded = regrader(dir);
+  for (const record of readAttemptsAsRun(dir)) yield regraded(record);
+}
+
+export function* readAttemptsAsRun(dir: string): Generator<AttemptRecord> {
   for (const line of readLines(logPath(dir, "attempts"))) yield parseLine(dir, "attempts", line) as AttemptRecord;
+}
+
+export function hasRegrades(dir: string): boolean {
+  return Boolean(statSync(logPath(dir, "regrades"), { throwIfNoEntry: false })?.size);
+}
+
+export function* readRegrades(dir: string): Generator<RegradeRecord> {
+  for (const line of readLines(logPath(dir, "regrades"))) yield parseLine(dir, "regrades", line) as RegradeRecord;
+}
+
+/** Gives a line of the attempts' log the grade that counts now. */
+export function regrader(dir: string): (record: AttemptRecord) => AttemptRecord {
+  if (!hasRegrades(dir)) return (record) => record;
+  const inForce = regradesUnder(readRegrades(dir), readManifest(dir).tasks);
+  return (record) => withRegrade(record, inForce.get(keyOf(record)));
 }
 
 /** The latest line of each request. Needs no lock. It reads twice, so as to hold a number per request, not a row. */
@@ -144,6 +166,10 @@ export class RunWriter {
 
   appendAttempt(record: AttemptRecord): void {
     this.#log("attempts").append(record);
+  }
+
+  appendRegrade(record: RegradeRecord): void {
+    this.#log("regrades").append(record);
   }
 
   appendRequest(record: RequestRecord): void {

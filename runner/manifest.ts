@@ -4,6 +4,7 @@ import { recordOf } from "../profiles/record.ts";
 import { LABELS } from "../profiles/types.ts";
 import { FORMAT_VERSION, type Manifest, plansOf } from "../results/manifest.ts";
 import { InputError } from "../support/errors.ts";
+import type { FoundTask } from "../tasks/find.ts";
 import { modelsOf } from "./cells.ts";
 import type { Axis, History } from "./history.ts";
 import type { Plan } from "./plan.ts";
@@ -13,7 +14,7 @@ const FREE_TO_CHANGE: Record<Axis, string[]> = {
   models: ["concurrency", "api_key_env"],
   // The version of a harness from a file is a hash of all that matters in `own`.
   harnesses: ["own"],
-  tasks: ["dir", "metadata", "suite"],
+  tasks: ["work_hash", "dir", "metadata", "suite"],
   // Every part of the hash is also there by itself, and so is named when it differs.
   profiles: LABELS,
 };
@@ -36,13 +37,15 @@ export function manifestOf(plan: Plan): Manifest {
     models: Object.fromEntries(modelsOf(arms).map((model) => [model.id, { ...model }])),
     judge: plan.judge && { ...plan.judge },
     harnesses: Object.fromEntries(arms.map(({ harness: { id, version, own } }) => [id, { version, own }])),
-    tasks: Object.fromEntries(
-      tasks.map(({ name, hash, dir, metadata, suite }) => [name, { hash, dir, metadata, suite }]),
-    ),
+    tasks: Object.fromEntries(tasks.map((task) => [task.name, recordOfTask(task)])),
     profiles: Object.fromEntries(arms.map(({ profile }) => [profile.name, recordOf(profile)])),
   };
   // As it will read back, so that it compares equal to itself.
   return JSON.parse(JSON.stringify(manifest));
+}
+
+export function recordOfTask({ hash, workHash, dir, metadata, suite }: FoundTask): Manifest["tasks"][string] {
+  return { hash, work_hash: workHash, dir, metadata, ...(suite && { suite }) };
 }
 
 /** The plan added to what the folder holds. A name with results never comes to stand for something else. */
@@ -79,7 +82,11 @@ export function nextManifest(
       changes.push(`  judge: it was "${earlier.judge.id}", and differs in its ${changed.join(", ")}`);
   }
   if (changes.length > 0) {
-    const advice = "Undo the change, or start a new run with another -o.";
+    const isRegradable = Object.entries(planned.tasks).some(
+      ([name, { hash, work_hash }]) =>
+        hash !== earlier.tasks[name]?.hash && work_hash === earlier.tasks[name]?.work_hash,
+    );
+    const advice = `Undo the change, or start a new run with another -o.${isRegradable ? ` For a changed verifier: harnessgrid regrade ${dir}` : ""}`;
     throw new InputError([`${dir} holds results that this grid's would be mixed with:`, ...changes, advice].join("\n"));
   }
   const cells = [...earlier.cells, ...planned.cells].map((cell) => [JSON.stringify(cell), cell] as const);

@@ -19,6 +19,7 @@ export function registerExport(program: Command): void {
         "attempts",
         "requests",
         "tool_calls",
+        "regrades",
       ]),
     )
     .option("--force", "replace what is at the path")

@@ -11,6 +11,7 @@ import { registerImport } from "./import.ts";
 import { registerPlan } from "./plan.ts";
 import { registerPrice } from "./price.ts";
 import { registerProfiles } from "./profiles.ts";
+import { registerRegrade } from "./regrade.ts";
 import { registerReplay } from "./replay.ts";
 import { registerReport } from "./report.ts";
 import { registerReproduce } from "./reproduce.ts";
@@ -41,6 +42,7 @@ export const COMMANDS: ((program: Command) => void)[] = [
   registerExport,
   registerReplay,
   registerFork,
+  registerRegrade,
   registerTasks,
   registerProfiles,
   registerHarnesses,

@@ -11,6 +11,7 @@ const ORDER: Record<Table, string> = {
   attempts: "ORDER BY run, model, harness, profile, task, repeat_index, attempt",
   requests: "ORDER BY run, trial, attempt, request",
   tool_calls: "",
+  regrades: "ORDER BY run, trial, attempt, regraded_at",
 };
 
 /** Each returns how many rows it wrote. */
@@ -27,7 +28,7 @@ export function writeParquet(database: Database, table: Table, file: string): Pr
   return copy(database, `FROM ${table} ${ORDER[table]}`, file, "parquet");
 }
 
-/** All four tables. The count is of trials. */
+/** Every table. The count is of trials. */
 export async function writeDuckdb(database: Database, file: string): Promise<number> {
   // DuckDB 1.0 and later open this version of the format.
   await database.query(`ATTACH ${quotedString(file)} AS exported (TYPE duckdb, STORAGE_VERSION 'v1.0.0')`);

@@ -7,6 +7,7 @@ import type { Divergence, ReplaySummary } from "../../gateway/replay.ts";
 import type { AttemptKey, AttemptRecord, Cell, RequestRecord } from "../../results/record.ts";
 import { readRequests } from "../../results/run-folder.ts";
 import type { SandboxProvider } from "../../sandbox/types.ts";
+import type { Task } from "../../tasks/types.ts";
 import { type Installer, installer } from "../install.ts";
 import { runAttempt } from "../trial.ts";
 import { type RecordedEnding, ranOutOfTime, recordedEnding } from "./ending.ts";
@@ -38,6 +39,8 @@ export interface ReplayOptions extends Whereabouts {
   interrupt: AbortSignal;
   note(line: string): void;
   onResult(result: ReplayResult): void;
+  /** For `regrade`: the task to grade by, and a look at the replay's folder before it goes. */
+  graded?: { task: Task; inspect(replayed: AttemptRecord, dir: string): void };
 }
 
 interface Job extends Rebuilt {
@@ -56,7 +59,7 @@ export async function replayAttempts(selection: Selection, options: ReplayOption
   setMaxListeners(0, interrupt);
   const replayOne = async (job: Job): Promise<ReplayResult[]> => {
     if (interrupt.aborted) return [];
-    const [replayed, summary] = await runAgain(job, provider, install, interrupt);
+    const [replayed, summary] = await runAgain(job, provider, install, interrupt, options.graded);
     if (!replayed || interrupt.aborted) return [];
     const result = judge(job, replayed, summary);
     options.onResult(result);
@@ -83,6 +86,7 @@ async function runAgain(
   provider: SandboxProvider,
   install: Installer,
   interrupt: AbortSignal,
+  graded: ReplayOptions["graded"],
 ): Promise<[AttemptRecord | undefined, ReplaySummary | undefined]> {
   const playback = new Playback(trajectory, ending.cutoff);
   await playback.door.listen();
@@ -90,13 +94,14 @@ async function runAgain(
   let replayed: AttemptRecord | undefined;
   try {
     await runAttempt({
-      ...{ trial, number: recorded.attempt, dir, provider, interrupt },
+      ...{ trial: { ...trial, task: graded?.task ?? trial.task }, number: recorded.attempt, dir, provider, interrupt },
       install: (platform) => install(trial, platform),
       gateway: async () => playback,
       onRequest() {},
       onToolCall() {},
       onEnd(record) {
         replayed = record;
+        graded?.inspect(record, dir);
       },
     });
     return [replayed, playback.summary];
