@@ -1,3 +1,4 @@
+import { taskRefusal } from "../adapters/fit.ts";
 import type { Money } from "../billing/money.ts";
 import { tariffWarnings } from "../billing/outlook.ts";
 import { type Model, pinWarnings, requirePrice } from "../gateway/models.ts";
@@ -110,14 +111,13 @@ export async function planGrid(
 /** Leaving such tasks out unasked would give a score for another suite than the one named. */
 export async function refuseUnfitTasks(tasks: Task[], arms: Arm[], provider: SandboxProvider): Promise<void> {
   await provider.survey?.(tasks.flatMap(environmentsOf));
-  const adapters = [...new Set(arms.map(({ harness }) => harness.adapter))];
   const models = modelsOf(arms);
   // This throws for a profile whose extras cannot be had.
   for (const { harness, profile } of arms) if (tasks[0]) harness.adapter.extras?.(profile, tasks[0]);
   const refusals = tasks.flatMap((task) => {
     const reason =
       refusalOf(task, provider) ??
-      adapters.map((adapter) => adapter.refusal?.(task)).find(Boolean) ??
+      arms.map(({ harness, profile }) => taskRefusal(harness, profile, task)).find(Boolean) ??
       searchRefusal(task, models);
     return reason ? [`  ${task.name} (${task.dir}): ${reason}.`] : [];
   });

@@ -2,6 +2,7 @@
 import type { CellResults } from "../cells.ts";
 import { groupBy } from "../cost/group.ts";
 import { gradedIn, passRate, rateOf } from "../pass-rate.ts";
+import { differingSettings, profileOf } from "../set-up.ts";
 import { type Shares, sharesOfSpread } from "../stats/spread.ts";
 import { levelsOf, pairsOf } from "./groups.ts";
 import { testPairs } from "./pairs.ts";
@@ -31,7 +32,16 @@ export interface Interaction {
 /** One for each profile that has two models and two harnesses. */
 export function interactionsOf(cells: CellResults[]): Interaction[] {
   const withModel = cells.filter(({ model }) => model !== "none");
-  return groupBy(withModel, (cell) => [cell.profile])
+  // In several runs, one name may stand for a profile and for its edited self.
+  const editionOf = (cell: CellResults): number =>
+    withModel.findIndex(
+      (it) =>
+        it.profile === cell.profile &&
+        (!profileOf(it).hash ||
+          !profileOf(cell).hash ||
+          differingSettings(profileOf(it), profileOf(cell)).length === 0),
+    );
+  return groupBy(withModel, (cell) => [editionOf(cell)])
     .filter((grid) => levelsOf(grid, "model").length > 1 && levelsOf(grid, "harness").length > 1)
     .map((grid) => ({
       profile: grid[0].profile,
