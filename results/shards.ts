@@ -50,6 +50,17 @@ export function joinShards(folders: Folder[]): [Folder, ...Folder[]][] {
   return runs;
 }
 
+/** Each task as its own shard has it, since `regrade` changes a task's record only there. */
+export function withOwnersTasks(folders: Folder[]): Folder[] {
+  const owned = folders.flatMap(({ manifest }) =>
+    (manifest.shard?.tasks ?? []).map((name) => [name, manifest.tasks[name]]),
+  );
+  return folders.map(({ dir, manifest }) => ({
+    dir,
+    manifest: { ...manifest, tasks: { ...manifest.tasks, ...Object.fromEntries(owned) } },
+  }));
+}
+
 function isRival(some: Folder[], others: Folder[]): boolean {
   return some.some((a) => others.some((b) => differences(a, b).length === 0 && sharedTask(a, b) !== undefined));
 }
@@ -83,6 +94,6 @@ function gridOf(manifest: Manifest): Record<string, unknown> {
     judge: manifest.judge && model(manifest.judge),
     harnesses: each(manifest.harnesses, ({ version }) => version),
     profiles: each(manifest.profiles, ({ hash }) => hash),
-    tasks: each(manifest.tasks, ({ hash }) => hash),
+    tasks: each(manifest.tasks, ({ work_hash }) => work_hash),
   };
 }

@@ -32,7 +32,7 @@ test("shards split a grid by task, keep their tasks when it grows, and read as o
     { run: "x", ...whole },
   ]);
 
-  writeFiles(grid.dir, task("a", { check: "true" }));
+  writeFiles(grid.dir, { "tasks/a/instruction.md": "Do another thing." });
   await shard(1, "y");
   expect((await harnessgrid(["sql", counts, y])).stderr).toMatch(
     /are not shards of one run: they differ in their tasks\.$/,
