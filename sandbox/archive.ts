@@ -1,28 +1,45 @@
 // Turns a tar from a sandbox into entries. Every name in it is the sandbox's word, and will become a path on the host.
 import { posix } from "node:path";
 import { PassThrough, type Readable } from "node:stream";
+import picomatch from "picomatch";
 import { Parser } from "tar/parse";
 import type { ReadEntry } from "tar/read-entry";
 import { followLinks } from "./links.ts";
 import { quote } from "./quote.ts";
-import { type Download, type FileEntry, type Sandbox, SandboxError, SetupError, TooLargeError } from "./types.ts";
+import { type Download, type FileEntry, type Sandbox, SandboxError, TooLargeError } from "./types.ts";
 
 const MAX_ENTRIES = 200_000;
 const MAX_BYTES = 2 ** 30;
+const TIMEOUT_MS = 600_000;
+/** Stands for a slash, which picomatch would not let a wildcard match. */
+const SLASH = "\ue000";
+const CHANGED_WHILE_READ = 1;
 const NOT_FOUND = 127;
 
-/** For a machine that can only be reached through its channel. */
-export async function downloadWithTar(sandbox: Sandbox, path: string, exclude: string[]): Promise<Download> {
+/** Through the channel. Undefined if the image has no tar. */
+export async function downloadWithTar(
+  sandbox: Sandbox,
+  path: string,
+  exclude: string[],
+): Promise<Download | undefined> {
   const { dir, base } = posix.parse(posix.resolve(path));
   const name = quote(`./${base}`);
   const script = `exec 2>/dev/null; cd -- ${quote(dir)} && [[ -e ${name} || -L ${name} ]] || exit 0; tar -cf - ${name}`;
   const archive = new PassThrough();
   const tar = sandbox.spawn(script, { user: "0", env: { TAR_OPTIONS: "" } }, (chunk) => archive.write(chunk));
-  tar.exited.then(
-    (status) => (status === NOT_FOUND ? archive.destroy(new SetupError("the image has no tar")) : archive.end()),
-    (error: Error) => archive.destroy(error),
-  );
-  return readArchive(archive, path, exclude).finally(tar.kill);
+  const timer = setTimeout(tar.kill, TIMEOUT_MS);
+  try {
+    const [status, download] = await Promise.all([
+      tar.exited.finally(() => archive.end()),
+      readArchive(archive, path, exclude),
+    ]);
+    if (status === NOT_FOUND) return undefined;
+    if (status > CHANGED_WHILE_READ) throw new SandboxError(`cannot read ${path}: tar ended with status ${status}`);
+    return download;
+  } finally {
+    clearTimeout(timer);
+    tar.kill();
+  }
 }
 
 /** `archive` holds the file or the folder at `path` under its own name. */
@@ -102,14 +119,18 @@ function withoutStrayLinks(found: Map<string, FileEntry>, root: string, skipped:
 
 /** As in GNU tar, a pattern may start after any slash, and its wildcards match slashes too. */
 function tarPatterns(patterns: string[]): (name: string) => boolean {
-  const expressions = patterns.map((pattern) => {
-    const source = pattern.replace(/\\(.)|\[[!^]?\]?[^\]]*\]|./gsu, (token, escaped?: string) => {
-      if (token === "*") return ".*";
-      if (token === "?") return ".";
-      if (token.length > 2) return token.replace(/^\[!/, "[^").replace(/^(\[\^?)\]/, "$1\\]");
-      return (escaped ?? token).replace(/[\\^$.*+?()[\]{}|]/, "\\$&");
-    });
-    return new RegExp(`(^|/)${source}$`, "s");
+  const flat = (text: string): string => text.replaceAll("/", SLASH);
+  const globs = patterns
+    .filter(Boolean)
+    .map((pattern) => flat(pattern).replace(/[()|+"]/g, "\\$&"))
+    .flatMap((glob) => [glob, `*${SLASH}${glob}`]);
+  const matches = picomatch(globs, {
+    dot: true,
+    nobrace: true,
+    noextglob: true,
+    nonegate: true,
+    noglobstar: true,
+    posix: true,
   });
-  return (name) => expressions.some((expression) => expression.test(name));
+  return (name) => matches(flat(name));
 }

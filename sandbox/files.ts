@@ -54,7 +54,7 @@ export async function download(channel: Channel, dir: string): Promise<Map<strin
   if (await channel.test(`hg_is_empty_folder ${quote(dir)}`)) return files;
   const marker = newMarker();
   const script = `
-    exec 2>/dev/null; cd -- ${quote(dir)} || exit
+    exec 2>/dev/null; [[ ! -L ${quote(dir)} ]] && cd -- ${quote(dir)} || exit
     shopt -s dotglob nullglob; paths=(*) count=0
     for ((index = 0; index < \${#paths[@]} && count < ${MAX_FILES}; index++)); do
       path=\${paths[index]}

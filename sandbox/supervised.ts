@@ -1,5 +1,4 @@
 import type { Duplex } from "node:stream";
-import { downloadWithTar } from "./archive.ts";
 import { BoundedOutput, DEFAULT_MAX_OUTPUT_BYTES } from "./bounded-output.ts";
 import { Channel, ignoringLoss, type Job, type Transport } from "./channel.ts";
 import { download, emptyFolder, upload } from "./files.ts";
@@ -28,6 +27,8 @@ export interface Machine {
   env: Record<string, string>;
   /** Absent where the policy cannot change. */
   network?: { setPolicy(policy: NetworkPolicy): Promise<void> | void } | undefined;
+  /** A slower way to its files, which needs nothing of the image. */
+  outside?: Pick<Service, "downloadPath">;
   sidecars?: Map<string, Service>;
   /** Ends the machine, and leaves its sidecars running. */
   stop?(): Promise<void>;
@@ -115,8 +116,12 @@ export class SupervisedSandbox implements Sandbox {
     return download(this.channel, dir);
   }
 
-  downloadPath(path: string, exclude: string[] = []): Promise<Download> {
-    return downloadWithTar(this, path, exclude);
+  async downloadPath(path: string, exclude: string[] = []): Promise<Download> {
+    const { downloadWithTar } = await import("./archive.ts");
+    const download =
+      (await downloadWithTar(this, path, exclude)) ?? (await this.#machine.outside?.downloadPath(path, exclude));
+    if (!download) throw new SetupError("the image has no tar");
+    return download;
   }
 
   async setNetwork(policy: NetworkPolicy): Promise<void> {

@@ -1,15 +1,17 @@
 // What a Dockerfile asks of the builder, so that an engine which lacks it is named before anything is built.
-import { DockerfileParser, type ModifiableInstruction } from "dockerfile-ast";
+import { DockerfileParser, type Instruction, type ModifiableInstruction } from "dockerfile-ast";
 
 /** The first version of Docker whose own builder has each feature. All of them need BuildKit. */
 const FLAGS: Record<string, number> = { mount: 20, chmod: 20, network: 23, link: 23, "keep-git-dir": 24, checksum: 24 };
 const HEREDOCS = 23;
+/** Its builder has all of the stable syntax but a few late flags. */
+const WHOLE_SYNTAX = 26;
 const PLATFORM_ARGUMENT = /\b(TARGET|BUILD)(PLATFORM|OS|ARCH|VARIANT)\b(?!=)/;
+const STEPS = ["RUN", "COPY", "ADD"];
 const CLASSIC_FLAGS = ["from", "chown"];
 
 /** Docker's own stable syntax, which a new enough engine has built in. */
-export const STABLE_SYNTAX =
-  /^#\s*syntax\s*=\s*(docker\.io\/)?docker\/dockerfile(:(1[.\d]*|latest))?(@sha256:\w+)?\s*$/im;
+const STABLE_SYNTAX = /^#\s*syntax\s*=\s*(docker\.io\/)?docker\/dockerfile(:(1[.\d]*|latest))?(@sha256:\w+)?[ \t]*$/im;
 
 export interface Needs {
   /** The newest feature that is used, with its line. */
@@ -20,6 +22,7 @@ export interface Needs {
 
 /** Undefined if the classic builder will do. */
 export function buildKitNeeds(text: string): Needs | undefined {
+  const lines = new Set(text.split("\n").map((line) => line.trim()));
   const needs = DockerfileParser.parse(text)
     .getInstructions()
     .flatMap((instruction): Needs[] => {
@@ -29,16 +32,12 @@ export function buildKitNeeds(text: string): Needs | undefined {
         const [name] = PLATFORM_ARGUMENT.exec(instruction.getArgumentsContent() ?? "") ?? [];
         return name ? [{ feature: at(name), engine: 20 }] : [];
       }
-      if (!["RUN", "COPY", "ADD"].includes(keyword)) return [];
-      const flags = (instruction as ModifiableInstruction).getFlags().map((flag) => flag.getName());
-      const hasHeredoc = instruction.getArguments().some((word) => /^\d*<<-?["']?[a-z_]/i.test(word.getValue()));
+      if (!STEPS.includes(keyword)) return [];
+      const [, delimiter] = /\s\d*<<-?\s*["']?([a-z_]\w*)/i.exec(instruction.getTextContent()) ?? [];
+      const hasHeredoc = delimiter !== undefined && lines.has(delimiter);
       return [
-        ...flags
-          .filter((flag) => !CLASSIC_FLAGS.includes(flag))
-          .map((flag) => ({ feature: at(`${keyword} --${flag}`), engine: FLAGS[flag] ?? 20 })),
-        ...(hasHeredoc && instruction.getRange().end.line > instruction.getRange().start.line
-          ? [{ feature: at("a here-document"), engine: HEREDOCS }]
-          : []),
+        ...flagsOf(instruction).map((flag) => ({ feature: at(`${keyword} --${flag}`), engine: FLAGS[flag] ?? 20 })),
+        ...(hasHeredoc ? [{ feature: at("a here-document"), engine: HEREDOCS }] : []),
       ];
     });
   const syntax = syntaxOf(text);
@@ -52,4 +51,17 @@ export function syntaxOf(text: string): string | undefined {
     .getDirectives()
     .find((directive) => directive.getName().toLowerCase() === "syntax")
     ?.getValue();
+}
+
+/** Spares a build the registry, where the engine's own builder knows all that a `# syntax=` line would fetch. */
+export function withoutNeedlessSyntax(text: string, engine: number): string {
+  const flags = DockerfileParser.parse(text).getInstructions().flatMap(flagsOf);
+  return engine >= WHOLE_SYNTAX && flags.every((flag) => flag in FLAGS) ? text.replace(STABLE_SYNTAX, "#") : text;
+}
+
+/** Those that the classic builder lacks. */
+function flagsOf(instruction: Instruction): string[] {
+  if (!STEPS.includes(instruction.getKeyword())) return [];
+  const flags = (instruction as ModifiableInstruction).getFlags().map((flag) => flag.getName());
+  return flags.filter((flag) => !CLASSIC_FLAGS.includes(flag));
 }

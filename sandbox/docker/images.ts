@@ -12,12 +12,14 @@ import { MODIFIED } from "../tar.ts";
 import { type ContextEntry, type Environment, SetupError } from "../types.ts";
 import { type Engine, unlessMissing } from "./engine.ts";
 
+const BUILDX = "docker-buildx";
 const LOG_TAIL_LENGTH = 1_500;
 const IMAGE_NAME = /^\w[\w.:@-]*(\/\w[\w.:@-]*)*$/;
 
 export class Images {
   readonly #engine: Engine;
   readonly #images = new Map<string, Promise<Docker.ImageInspectInfo>>();
+  #buildKit: Promise<string | undefined> | undefined;
 
   constructor(engine: Engine) {
     this.#engine = engine;
@@ -37,6 +39,21 @@ export class Images {
     return image;
   }
 
+  /** The program that builds with BuildKit. Since version 23 `docker` needs a plugin for it, which also runs alone. */
+  buildKit(): Promise<string | undefined> {
+    const find = async (): Promise<string | undefined> => {
+      const { execa } = await import("execa");
+      const env = { ...this.#engine.variables, DOCKER_BUILDKIT: "1" };
+      for (const program of ["docker", BUILDX]) {
+        const { stdout = "" } = await execa(program, ["build", "--help"], { env, reject: false });
+        if (stdout.includes("--secret")) return program;
+      }
+      return undefined;
+    };
+    this.#buildKit ??= find();
+    return this.#buildKit;
+  }
+
   async #obtain(
     name: string,
     source: ImageSource,
@@ -51,7 +68,7 @@ export class Images {
     const abort = AbortSignal.any(signal ? [signal, deadline] : [deadline]);
     const platform = source.platform ? [`--platform=${source.platform}`] : [];
     try {
-      if ("image" in source) await this.#run(["pull", ...platform, name], abort);
+      if ("image" in source) await this.#run("docker", ["pull", ...platform, name], abort);
       else await this.#build(source, environment.context, [`--tag=${name}`, ...platform], abort);
     } catch (error) {
       const action =
@@ -64,19 +81,8 @@ export class Images {
 
   /** The builder gets a copy that holds nothing ignored, and a Dockerfile and ignore rules that are no links. */
   async #build(build: Build, context: ContextEntry[], flags: string[], signal: AbortSignal): Promise<void> {
-    const { buildKitNeeds, STABLE_SYNTAX, syntaxOf } = await import("./dockerfile.ts");
-    let text = dockerfileOf(build, context);
-    const needs = buildKitNeeds(text);
-    const syntax = syntaxOf(text);
-    if (syntax && STABLE_SYNTAX.test(text) && majorOf(this.#engine) >= (needs?.engine ?? 0)) {
-      // The line only asks for the newest syntax. With no registry in reach, the engine's own will do.
-      const isInReach = await this.#run(["pull", syntax], signal).then(
-        () => true,
-        () => false,
-      );
-      if (!isInReach) text = text.replace(STABLE_SYNTAX, "#");
-    }
-
+    const { buildKitNeeds, withoutNeedlessSyntax } = await import("./dockerfile.ts");
+    const text = withoutNeedlessSyntax(dockerfileOf(build, context), majorOf(this.#engine));
     const dir = await mkdtemp(join(tmpdir(), "harnessgrid-"));
     try {
       const entries = buildContext(context, build);
@@ -100,17 +106,27 @@ export class Images {
         `--file=${join(dir, "Dockerfile")}`,
         join(dir, "context"),
       ];
-      await this.#run(args, signal, needs ? { DOCKER_BUILDKIT: "1" } : {});
+      if (!buildKitNeeds(text)) return await this.#run("docker", args, signal);
+      const program = (await this.buildKit()) ?? "docker";
+      await this.#run(program, args, signal, {
+        DOCKER_BUILDKIT: "1",
+        ...(program === BUILDX && { BUILDX_BUILDER: "default" }),
+      });
     } finally {
       await rm(dir, { recursive: true, force: true });
     }
   }
 
-  async #run(args: string[], cancelSignal: AbortSignal, variables: Record<string, string> = {}): Promise<void> {
+  async #run(
+    program: string,
+    args: string[],
+    cancelSignal: AbortSignal,
+    variables: Record<string, string> = {},
+  ): Promise<void> {
     const { execa } = await import("execa");
     // Another builder than the engine's own would neither see its images nor give it the new one.
     const env = { ...this.#engine.variables, BUILDX_BUILDER: undefined, BUILDKIT_PROGRESS: "plain", ...variables };
-    const command = execa("docker", args, {
+    const command = execa(program, args, {
       env,
       cancelSignal,
       stdin: "ignore",

@@ -11,6 +11,7 @@ import type { Environment, Sandbox } from "../types.ts";
 import { createHeld, type Engine, type Held } from "./engine.ts";
 import { Fence } from "./fence.ts";
 import { Resources } from "./resources.ts";
+import { Sidecar } from "./sidecar.ts";
 
 export const CPU_PERIOD_US = 100_000;
 export const MAX_PROCESSES = 8_192;
@@ -55,6 +56,7 @@ export async function startAlone(launch: Launch): Promise<Sandbox> {
   }
   return bootMain(launch, { networks: { [DEFAULT_NETWORK]: null } }, fence, {
     transport: main.transport,
+    outside: new Sidecar(main.container),
     network: isSwitched || resources ? fence : undefined,
     destroy,
   });

@@ -71,6 +71,7 @@ export async function startProject(launch: Launch, project: Project, images: Map
     await Promise.race([up, untilStarted(main, abort.signal)]);
     const booting = bootMain(launch, project.services[MAIN] ?? {}, fence, {
       transport,
+      outside: new Sidecar(main),
       network: fence,
       sidecars: new Map(containers.map(({ name, container }) => [name, new Sidecar(container)])),
       stop: () => main.kill().catch(() => {}),

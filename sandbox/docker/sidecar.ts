@@ -1,7 +1,6 @@
 import { type Readable, Writable } from "node:stream";
 import type Docker from "dockerode";
 import { messageOf } from "../../support/errors.ts";
-import { readArchive } from "../archive.ts";
 import { BoundedOutput, DEFAULT_MAX_OUTPUT_BYTES } from "../bounded-output.ts";
 import { KILLED } from "../channel.ts";
 import type { Download, ExecOptions, ExecResult, Service } from "../types.ts";
@@ -33,6 +32,7 @@ export class Sidecar implements Service {
       const isAbsent = /could not find the file|not a directory/i.test(messageOf(error));
       return isAbsent ? undefined : rethrow(error);
     });
+    const { readArchive } = await import("../archive.ts");
     return archive ? readArchive(archive as Readable, path, exclude) : { entries: [], skipped: [] };
   }
 

@@ -17,7 +17,6 @@ export class Survey {
   readonly #projects = new Map<string, Promise<Project>>();
   readonly #refusals = new Map<string, string | undefined>();
   #gpus: Promise<Gpus> | undefined;
-  #hasBuildKit: Promise<boolean> | undefined;
 
   constructor(engine: Engine, images: Images) {
     this.#engine = engine;
@@ -95,22 +94,15 @@ export class Survey {
     if (major >= 17 && major < needs.engine && !syntaxOf(text)) {
       return `${uses}, which needs Docker ${needs.engine} or later, and the engine is ${this.#engine.version}`;
     }
-    this.#hasBuildKit ??= hasBuildKit(this.#engine);
-    return (await this.#hasBuildKit) ? undefined : `${uses}, which needs BuildKit: install Docker's buildx plugin`;
+    return (await this.#images.buildKit())
+      ? undefined
+      : `${uses}, which needs BuildKit: install Docker's buildx plugin`;
   }
 
   #findGpus(environment: Environment): Promise<Gpus> {
     this.#gpus ??= Gpus.find(this.#engine.docker, this.#images.ensure({ image: PROBE_IMAGE }, environment));
     return this.#gpus;
   }
-}
-
-/** Before version 23 the command had BuildKit in it, and since then it fails here without its plugin. */
-async function hasBuildKit({ variables }: Engine): Promise<boolean> {
-  const { execa } = await import("execa");
-  const env = { ...variables, DOCKER_BUILDKIT: "1" };
-  const { stdout } = await execa("docker", ["build", "--help"], { env, reject: false });
-  return /--secret/.test(stdout ?? "");
 }
 
 /** Environments are copied as they pass through a plan, so they are told apart by what they hold. */

@@ -6,26 +6,15 @@ import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { openSandboxProvider } from "../../sandbox/index.ts";
 import { quote } from "../../sandbox/quote.ts";
 import { SandboxError } from "../../sandbox/types.ts";
 import { scratch } from "../support/cli.ts";
 import { hasOwnAddress, OWN_ADDRESS, SANDBOXES } from "../support/sandboxes.ts";
-import { environmentOf, text } from "./environment.ts";
+import { environmentOf, start as startOn, text } from "./environment.ts";
+import { NODE } from "./world.ts";
 
-const NODE = { source: process.execPath, target: "/opt/harnessgrid/test/node" };
-
-describe.each(SANDBOXES)("%s", async (name) => {
-  const provider = await openSandboxProvider([name], []);
-
-  async function start(settings = {}, mounts = []) {
-    const environment = environmentOf(settings);
-    expect(provider.refusal(environment)).toBeUndefined();
-    await provider.prepare(environment, new AbortController().signal);
-    const sandbox = await provider.start(environment, mounts);
-    onTestFinished(() => sandbox.close());
-    return sandbox;
-  }
+describe.each(SANDBOXES)("%s", (name) => {
+  const start = (settings = {}, mounts = []) => startOn(name, environmentOf(settings), mounts);
 
   async function serve(host) {
     const server = createServer((_, response) => response.end("reached")).listen(0, host);
@@ -97,6 +86,21 @@ describe.each(SANDBOXES)("%s", async (name) => {
     expect([...files.keys()]).toEqual([".empty", `deep/${name}`]);
     expect(files.get(`deep/${name}`).equals(content)).toBe(true);
     expect((await sandbox.download("/missing")).size).toBe(0);
+    expect((await sandbox.download("/data/folder")).size).toBe(0);
+
+    await sandbox.exec(`cd /data; mkdir -m 700 empty; mkdir -p cache/x; ln .empty hard; ln -s /data/deep absolute
+      ln -s . self; ln -s self/.. sly; ln -s loop loop`);
+    const { entries, skipped } = await sandbox.downloadPath("/data/", ["cache"]);
+    const described = entries.map((entry) => `${entry.path} ${entry.target ?? entry.mode.toString(8)}`);
+    expect(described.sort()).toEqual([
+      ...["/data 755", "/data/.empty 644", "/data/absolute deep", "/data/deep 755", `/data/deep/${name} 750`],
+      ...["/data/empty 700", "/data/hard 644", "/data/self ."],
+    ]);
+    expect(skipped.sort()).toEqual(["fifo", "folder", "link", "loop", "sly"].map((it) => `/data/${it}`));
+    const [single] = (await sandbox.downloadPath(`/data/deep/${name}`)).entries;
+    expect(single.content.equals(content)).toBe(true);
+    expect(await sandbox.downloadPath("/data/folder")).toEqual({ entries: [], skipped: ["/data/folder"] });
+    expect(await sandbox.downloadPath("/missing/x")).toEqual({ entries: [], skipped: [] });
   });
 
   test.each([
@@ -276,5 +280,6 @@ describe.each(SANDBOXES)("%s", async (name) => {
     expect(sandbox.lost.aborted).toBe(true);
     await expect(sandbox.exec("true")).rejects.toThrow(SandboxError);
     await expect(sandbox.download("/logs")).rejects.toThrow(SandboxError);
+    await expect(sandbox.downloadPath("/logs")).rejects.toThrow(SandboxError);
   });
 });

@@ -4,15 +4,9 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { openSandboxProvider } from "../../sandbox/index.ts";
 import { SetupError } from "../../sandbox/types.ts";
 import { BASE_IMAGE, hasDocker } from "../support/sandboxes.ts";
-import { environmentOf, text } from "./environment.ts";
+import { environmentOf, start as startOn, text } from "./environment.ts";
 
-async function start(environment) {
-  const provider = await openSandboxProvider(["docker"], []);
-  await provider.prepare(environment, new AbortController().signal);
-  const sandbox = await provider.start(environment, []);
-  onTestFinished(() => sandbox.close());
-  return sandbox;
-}
+const start = (environment) => startOn("docker", environment);
 
 const ADD_USER = "RUN groupadd -g 900 extra && useradd -m -u 1234 -U -G extra agent";
 
@@ -51,6 +45,11 @@ describe.runIf(hasDocker)("docker", () => {
     const settings = { files: { "data/input.txt": "input" }, workdir: "/w", hasDockerfile: false, image: BASE_IMAGE };
     const sandbox = await start(environmentOf(settings));
     expect(await text(sandbox, "cat /w/data/input.txt")).toBe("input");
+
+    await sandbox.exec("rm /usr/bin/tar");
+    expect((await sandbox.downloadPath("/w/data/input.txt")).entries).toMatchObject([
+      { content: Buffer.from("input") },
+    ]);
   });
 
   test("a docker_image that is no name is refused before the engine is asked", async () => {
@@ -64,7 +63,7 @@ describe.runIf(hasDocker)("docker", () => {
     const environment = environmentOf({ dockerfile: `COPY mark /mark`, files: { mark: randomUUID() } });
     onTestFinished(() => execa("docker", ["rmi", "-f", `harnessgrid-task:${environment.contextHash.slice(-32)}`]));
     const mark = await text(await start(environment), "cat /mark");
-    const unbuildable = { ...environment, context: [] };
+    const unbuildable = { ...environment, context: environment.context.filter(({ path }) => path !== "mark") };
     expect(await text(await start(unbuildable), "cat /mark")).toBe(mark);
   });
 

@@ -18,6 +18,9 @@ test.each([
   [{ base: "golang:1.22" }, "needs the image golang:1.22"],
   [{ base: "someone/python:3" }, "needs the image someone/python:3"],
   [{ image: "ready:1" }, "needs the prebuilt image ready:1"],
+  [{ composeFile: "docker-compose.yaml" }, "it has a compose file (docker-compose.yaml)"],
+  [{ gpus: { count: 1, types: [] } }, "it asks for a GPU"],
+  [{ links: { Dockerfile: "/etc/passwd" } }, "Dockerfile leads out of the environment's folder"],
   [{ users: ["agent"] }, 'runs as user "agent"'],
   [{ packageInstaller: "tests/test.sh" }, "its tests/test.sh installs packages"],
 ])("refuses %j and says why", (settings, reason) => {
