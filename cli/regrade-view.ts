@@ -5,13 +5,18 @@ import { EXIT } from "./exit-codes.ts";
 import { print, printJson, printNote } from "./print.ts";
 import { type ReplayFlags, replaySettings } from "./replay-view.ts";
 
-export type RegradeFlags = Omit<ReplayFlags, "nConcurrent"> & { nConcurrent?: string; partial?: boolean };
+export type RegradeFlags = Omit<ReplayFlags, "nConcurrent"> & {
+  nConcurrent?: string;
+  partial?: boolean;
+  old?: string[];
+};
 
 export async function printRegrade(run: string, names: string[], flags: RegradeFlags): Promise<void> {
   const settings = replaySettings({ nConcurrent: "4", ...flags });
   let done = 0;
   const tasks = await regradeRun(run, names, {
     ...settings,
+    old: flags.old ?? [],
     partial: flags.partial === true,
     onResult: ({ status, trial }, total) =>
       printNote(`[${++done}/${total}] ${status === "error" ? "no grade" : status}  ${trial}`),

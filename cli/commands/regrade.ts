@@ -8,6 +8,7 @@ export function registerRegrade(program: Command): void {
     .argument("<run>", "a run folder")
     .argument("[tasks...]", "task names (default: every task whose verifier has changed or gave no grade)")
     .option("--partial", "use the new verifier even if some trials cannot be regraded; those become errors")
+    .option("--old <tasks...>", "the tasks as they were, if the run was made on another machine")
     .option("--trust", "let a replay run your own plugins on this machine, and read its variables")
     .option("--json", "print JSON")
     .addHelpText(

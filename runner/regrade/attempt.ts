@@ -22,7 +22,7 @@ import {
 } from "./methods.ts";
 
 export interface Previous extends Pick<RegradeRecord, "previous_status" | "previous_reward" | "previous_hash"> {
-  /** With the verifier that gave that grade. Undefined if the run has no copy of it. */
+  /** With the verifier that gave that grade. Undefined if there is no copy of it. */
   task(): Task | undefined;
 }
 
@@ -66,7 +66,8 @@ async function prove(outcome: Outcome, previous: Previous, recorded: Recorded, g
   if (outcome.status === "error" || status === "error" || (outcome.status === status && outcome.reward === reward))
     return;
   const old = previous.task();
-  if (!old) throw new Untrusted("the run has no copy of the old verifier to check it with");
+  if (!old)
+    throw new Untrusted("the old verifier, which has to confirm it, is not in the cache. Name its task with --old");
   const again = outcomeOf(old, recorded.steps, await grade(recorded, old));
   if (again.status === status && again.reward === reward) return;
   throw new Untrusted(`the old verifier gave ${reward} in the run, and now gives ${again.reward ?? "no grade"}`);

@@ -10,13 +10,13 @@ import { InputError } from "../../support/errors.ts";
 import { packagePath } from "../../support/package-path.ts";
 import { checked, keyword } from "../../support/schema.ts";
 import { suggest } from "../../support/suggest.ts";
-import type { FoundTask } from "../../tasks/find.ts";
+import { type FoundTask, findTasks } from "../../tasks/find.ts";
 import { withGrants } from "../../tasks/grants.ts";
 import { judgeUseOf } from "../../tasks/judged.ts";
 import { refuseUnfitTasks } from "../plan.ts";
 import { locateTasks, type Whereabouts } from "../replay/rebuild.ts";
 import type { Previous } from "./attempt.ts";
-import { keptVerifier } from "./kept-verifiers.ts";
+import { cachedVerifier } from "./kept-verifiers.ts";
 
 export interface Candidate {
   /** With the grade that the scores use now. */
@@ -34,13 +34,20 @@ export interface TaskPlan {
 }
 
 /** `names` narrows it to some tasks. Without any, it takes all. */
-export function planRegrade(runDir: string, manifest: Manifest, names: string[], where: Whereabouts): TaskPlan[] {
+export function planRegrade(
+  runDir: string,
+  manifest: Manifest,
+  names: string[],
+  where: Whereabouts & { old: string[] },
+): TaskPlan[] {
   if (manifest.imported) throw new InputError(`${runDir}: imported trials left nothing to regrade.`);
   const known = Object.keys(manifest.tasks);
   const unknown = names.find((name) => !known.includes(name));
   if (unknown) throw new InputError(`${runDir} has no task "${unknown}". ${suggest(unknown, known)}`);
 
   const { grants, taskNamed } = locateTasks(manifest, where);
+  const oldTasks = where.old.flatMap((source) => findTasks(source, ".")).map((task) => withGrants(task, grants));
+  const oldDirs = new Map(oldTasks.map(({ hash, dir }) => [hash, dir]));
   const standing = new Map<string, AttemptRecord>();
   for (const it of readAttemptsAsRun(runDir)) if (it.label !== "interrupted") standing.set(it.trial, it);
   const byTask = new Map([...new Set(names.length > 0 ? names : known)].map((name) => [name, [] as AttemptRecord[]]));
@@ -62,7 +69,7 @@ export function planRegrade(runDir: string, manifest: Manifest, names: string[],
           ? regrade
           : { previous_status: attempt.status, previous_reward: attempt.reward, previous_hash: hash };
       const old = (): FoundTask | undefined => {
-        const dir = keptVerifier(runDir, previous_hash);
+        const dir = cachedVerifier(previous_hash) ?? oldDirs.get(previous_hash);
         return dir === undefined ? undefined : withGrants(task, grants, dir);
       };
       return {
@@ -72,11 +79,7 @@ export function planRegrade(runDir: string, manifest: Manifest, names: string[],
       };
     });
     // A second try at a trial that has a grade would let a flaky verifier be asked until it says yes.
-    const due = hasChanged
-      ? candidates
-      : judgeUseOf(task)
-        ? []
-        : candidates.filter(({ attempt }) => attempt.label === "verifier");
+    const due = candidates.filter(({ attempt }) => hasChanged || (attempt.label === "verifier" && !judgeUseOf(task)));
     return { task, hasChanged, candidates: due };
   });
   return refuseOtherChanges(

@@ -3,18 +3,21 @@ import pLimit from "p-limit";
 import type { Manifest } from "../../results/manifest.ts";
 import { gradeIn, type RegradeRecord } from "../../results/regrades.ts";
 import { attemptPath, RunWriter, readManifest } from "../../results/run-folder.ts";
+import { shardsIn } from "../../results/shards.ts";
 import { readSteps } from "../../results/steps.ts";
 import type { SandboxProvider } from "../../sandbox/types.ts";
 import type { Task } from "../../tasks/types.ts";
 import { recordOfTask } from "../manifest.ts";
 import type { Whereabouts } from "../replay/rebuild.ts";
 import { regradeAttempt } from "./attempt.ts";
-import { keepVerifiers } from "./kept-verifiers.ts";
+import { cacheVerifiers } from "./kept-verifiers.ts";
 import { type Candidate, planRegrade, providerFor, type TaskPlan } from "./plan.ts";
 
 export interface RegradeOptions extends Whereabouts {
   /** A task takes its new verifier even if some trials cannot be regraded. Those become errors. */
   partial: boolean;
+  /** The tasks as they were, for when the cache lacks their verifiers. */
+  old: string[];
   concurrency: number;
   interrupt: AbortSignal;
   note(line: string): void;
@@ -33,6 +36,12 @@ export interface TaskRegrade {
 
 /** Grades again the trials whose verifier has changed or gave no grade. It adds to the run, and calls no model. */
 export async function regradeRun(runDir: string, names: string[], options: RegradeOptions): Promise<TaskRegrade[]> {
+  const regrades: TaskRegrade[] = [];
+  for (const dir of shardsIn(runDir) ?? [runDir]) regrades.push(...(await regradeFolder(dir, names, options)));
+  return regrades;
+}
+
+async function regradeFolder(runDir: string, names: string[], options: RegradeOptions): Promise<TaskRegrade[]> {
   readManifest(runDir);
   const writer = await RunWriter.open(runDir);
   try {
@@ -40,10 +49,7 @@ export async function regradeRun(runDir: string, names: string[], options: Regra
     const plans = planRegrade(runDir, manifest, names, options);
     if (plans.length === 0) return [];
     const provider = await providerFor(runDir, manifest, plans);
-    keepVerifiers(
-      runDir,
-      plans.map(({ task }) => task),
-    );
+    cacheVerifiers(plans.map(({ task }) => task));
 
     const failed = new AbortController();
     const interrupt = AbortSignal.any([options.interrupt, failed.signal]);

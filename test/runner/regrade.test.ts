@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { cpSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readChanges } from "../../results/changes.ts";
@@ -6,8 +6,12 @@ import { harnessgrid, writeFiles } from "../support/cli.ts";
 import { bash, project, REWARD, scriptedModel, task, turns } from "../support/grids.ts";
 import { SANDBOXES } from "../support/sandboxes.ts";
 
+const cacheOf = (grid) => ({ HARNESSGRID_CACHE: join(grid.dir, "cache") });
 const regrade = async (grid, ...args) => {
-  const { exitCode, stdout, stderr } = await harnessgrid(["regrade", "run", "--json", ...args], { cwd: grid.dir });
+  const { exitCode, stdout, stderr } = await harnessgrid(["regrade", "run", "--json", ...args], {
+    cwd: grid.dir,
+    env: cacheOf(grid),
+  });
   const tasks = stdout ? JSON.parse(stdout).tasks : [];
   return { exitCode, stderr, ...Object.fromEntries(tasks.map((it) => [it.task, it])) };
 };
@@ -29,7 +33,7 @@ test.each(SANDBOXES)("on %s, every change anywhere is kept, and a new verifier f
       ...{ "tasks/one/environment/deep/er/file": "", "tasks/one/environment/deep/other": "" },
     },
   );
-  await grid.run();
+  await grid.run([], cacheOf(grid));
   const [{ trial }] = await grid.sql("SELECT trial FROM trials");
   const { files, gaps } = readChanges(join(grid.runDir, "trials", trial, "1"));
   expect(gaps).toEqual([]);
@@ -75,12 +79,12 @@ test("regrade calls no model, keeps both grades, and gives none that it cannot t
       ...task("moody", { check: "true" }),
     },
   );
-  await grid.run();
+  await grid.run([], cacheOf(grid));
   const logOf = (name) => readFileSync(join(grid.runDir, `${name}.jsonl`), "utf8");
   const before = [model.requests.length, logOf("attempts"), logOf("requests")];
   const { hash } = JSON.parse(readFileSync(join(grid.runDir, "run.json"), "utf8")).tasks.moody;
   // As if its verdict had rested on something that no file holds.
-  writeFiles(grid.runDir, { [`verifiers/${hash.slice(0, 12)}/tests/test.sh`]: `echo 0 >${REWARD}` });
+  writeFiles(grid.dir, { [`cache/verifiers/sha256-${hash}/tests/test.sh`]: `echo 0 >${REWARD}` });
 
   setCheck(grid, "files", "[[ $(<answer) == 42 ]]");
   setCheck(grid, "server", "rm /tmp/up; for _ in {1..100}; do [[ -e /tmp/up ]] || sleep 0.05; done; [[ -e /tmp/up ]]");
@@ -126,7 +130,7 @@ test("regrade calls no model, keeps both grades, and gives none that it cannot t
   writeFiles(grid.dir, { "tasks/moody/instruction.md": "Something else." });
   expect(await regrade(grid)).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("not only its verifier") });
   // The run goes on under the new verifiers, with only the trial that lost its grade left to do.
-  await grid.run(["-x", "moody"]);
+  await grid.run(["-x", "moody"], cacheOf(grid));
   expect(await grid.sql("SELECT task, status FROM trials WHERE attempts > 1")).toEqual([
     { task: "random", status: "failed" },
   ]);
@@ -135,10 +139,12 @@ test("regrade calls no model, keeps both grades, and gives none that it cannot t
 test("one trial that cannot be regraded holds back its task in every cell", async () => {
   const large = task("one", { solve: "head -c 17M /dev/urandom >large; touch done", check: "true" });
   const grid = project({ harnesses: ["oracle", "nop"] }, large);
-  await grid.run();
+  await grid.run([], cacheOf(grid));
+  cpSync(join(grid.dir, "tasks"), join(grid.dir, "old"), { recursive: true });
+  rmSync(cacheOf(grid).HARNESSGRID_CACHE, { recursive: true });
   setCheck(grid, "one", "false");
   writeFiles(grid.dir, { "tasks/one/solution/solve.sh": "touch done" });
-  const { stdout } = await harnessgrid(["regrade", grid.runDir]);
+  const { stdout } = await harnessgrid(["regrade", "run", "--old", "old"], { cwd: grid.dir, env: cacheOf(grid) });
   expect(stdout).toMatch(/still use the OLD verifier.*1 of its changes could not be kept/s);
   const counts = "SELECT count(*) AS passed, (SELECT list(scored) FROM regrades) AS new FROM trials WHERE reward = 1";
   expect(await grid.sql(counts)).toEqual([{ passed: 2, new: [false] }]);

@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
@@ -111,6 +111,37 @@ test.each([
   expect(configured(toml).unsupported).toEqual(phrases);
 });
 
+test("a step's settings go on top of the task's, as in Harbor", () => {
+  const toml = `
+    agent = { timeout_sec = 9, user = "a", network_mode = "allowlist", allowed_hosts = [" *.Example.COM. ", "10.0.0.0/8"] }
+    verifier = { timeout_sec = 9, env = { A = "task", B = "task" }, environment = { allow_internet = false } }
+    [environment]
+    skills_dir = "/skills"
+    mcp_servers = [{ name = "m", transport = "http", url = "http://m", headers = { K = "Bearer \${T:-none}" } }]
+    [[steps]]
+    name = "one"
+    [[steps]]
+    name = "two"
+    agent = { timeout_sec = 1, network_mode = "no-network" }
+    verifier = { environment_mode = "shared", env = { B = "step" } }`;
+  const task = taskWith({ "task.toml": toml, "steps/one/instruction.md": "1", "steps/two/instruction.md": "2" });
+  expect(task).toMatchObject({
+    skillsDir: "/skills",
+    mcpServers: [{ name: "m", transport: "streamable-http", url: "http://m", headers: { K: "Bearer none" } }],
+    steps: [
+      {
+        agent: { timeoutMs: 9_000, policy: { network: "allowlist", allowedHosts: ["*.example.com", "10.0.0.0/8"] } },
+        verifier: { timeoutMs: 600_000, environment: { network: "no-network" }, policy: { network: "no-network" } },
+      },
+      {
+        agent: { timeoutMs: 1_000, user: "a", policy: { network: "no-network" } },
+        verifier: { environment: undefined, env: { A: "task", B: "step" }, policy: { network: "public" } },
+      },
+    ],
+  });
+  expect(task.environment.phasePolicies.map(({ network }) => network)).toEqual(["allowlist", "no-network", "public"]);
+});
+
 describe("faults", () => {
   test.each([
     ["[agent]\ntimeout_sec = \n", /task\.toml:2:15: /],
@@ -177,6 +208,15 @@ test.skipIf(!hasSharedData)("every real task.toml is read", () => {
   const root = join(SHARED_DATA, "task-toml");
   const files = readdirSync(root, { recursive: true }).filter((path) => path.endsWith("task.toml"));
   const configs = new Map(files.map((path) => [path, readTomlFile(join(root, path), taskConfig)]));
+  for (const [path, { steps }] of configs) {
+    const instructions = steps.map(({ name }) => [`steps/${name}/instruction.md`, "Go."]);
+    const task = taskWith({
+      "task.toml": readFileSync(join(root, path)),
+      ...Object.fromEntries(instructions),
+      "environment/docker-compose.yaml": "",
+    });
+    expect(task.unsupported, path).toEqual(/-bat\//.test(path) ? ["Windows"] : []);
+  }
   expect(configs.size).toBeGreaterThanOrEqual(68);
   expect(configs.get("harbor-examples/hello-user/task.toml").agent.user).toBe("agent");
   expect(configs.get("deep-swe/abs-module-cache-flags/task.toml").environment.memory_mb).toBe(8192);

@@ -46,3 +46,21 @@ test("links stay links, and an entry script behind one can run", () => {
     "/in/real.sh": { mode: 0o755 },
   });
 });
+
+test(".harborignore keeps files out of the tests, by git's rules", () => {
+  const files = { ".harborignore": "\ufeff*.log\r\ncache/\r\n", "tests/sub/.harborignore": "!kept.log" };
+  for (const path of ["a.log", "cache/x", "sub/kept.log", "sub/b.log"]) files[`tests/${path}`] = "";
+  expect(Object.keys(entriesOf(scratch(taskFiles(files))))).toEqual([
+    "/in",
+    "/in/sub",
+    "/in/sub/kept.log",
+    "/in/test.sh",
+  ]);
+});
+
+test("a link that leaves its folder by way of another link is refused by name", () => {
+  const dir = scratch(taskFiles());
+  symlinkSync(".", join(dir, "tests/here"));
+  symlinkSync("here/../solution/solve.sh", join(dir, "tests/out"));
+  expect(taskIn(dir).unsupported).toEqual(["a link out of its folder (tests/out)"]);
+});
