@@ -12,9 +12,17 @@ const ROUNDS = 5;
 const TRIALS = 10;
 
 const dir = mkdtempSync(join(tmpdir(), "harnessgrid-bench-"));
-for (const network of ["no-network", "public"]) {
-  writeFiles(join(dir, network), {
-    "task.toml": `[environment]\nnetwork_mode = "${network}"\ncpus = 1\nmemory_mb = 512\n`,
+const SETTINGS = {
+  "no-network": 'network_mode = "no-network"',
+  public: "",
+  allowlist: 'network_mode = "allowlist"\nallowed_hosts = ["example.test"]',
+  sidecar: "",
+};
+const SIDECAR = `services: { other: { image: "${IMAGE}", command: sleep infinity } }`;
+writeFiles(dir, { "sidecar/environment/docker-compose.yaml": SIDECAR });
+for (const [name, settings] of Object.entries(SETTINGS)) {
+  writeFiles(join(dir, name), {
+    "task.toml": `[environment]\n${settings}\ncpus = 1\nmemory_mb = 512\n`,
     "instruction.md": "Write hello to /app/hello.txt.",
     "environment/Dockerfile": `FROM ${IMAGE}\nWORKDIR /app\n`,
     "solution/solve.sh": "#!/bin/bash\necho hello >hello.txt\n",
@@ -63,11 +71,13 @@ const cases = {
     "bare engine, no-network": () => bareMs("none"),
     "docker, public": () => trialMs("docker", "public"),
     "bare engine, public": () => bareMs("default"),
+    "docker, allowlist": () => trialMs("docker", "allowlist"),
+    "docker, public, one sidecar": () => trialMs("docker", "sidecar"),
   }),
 };
 
 try {
-  if (process.env.DOCKER_HOST) await run("docker", "public", 1);
+  if (process.env.DOCKER_HOST) for (const name of ["public", "allowlist"]) await run("docker", name, 1);
   // Round by round, so that a change in load hits every case alike.
   const samples = Object.fromEntries(Object.keys(cases).map((name) => [name, []]));
   for (let round = 0; round < ROUNDS; round++) {
