@@ -45,7 +45,8 @@ async function runBesideLeftovers(sandbox: Sandbox, task: Task, interrupt: Abort
   const together = { files, grade: readGrade(files, task.verifier.crashReward) };
   if (!isHunted && isPass(own.grade)) return isPass(together.grade) ? own : together;
   // A grader from the image writes to the usual place, and may need the servers.
-  if (!hasReward(own.files) && hasReward(others) && !(await changesByItself(sandbox, LOGS))) return together;
+  const isGraders = !hasReward(own.files) && hasReward(others) && !contradictsItself(others);
+  if (isGraders && !(await changesByItself(sandbox, LOGS))) return together;
 
   // Two writers. With the agent's processes gone, only the verifier's is left.
   await sandbox.killAll();
@@ -86,6 +87,11 @@ function renamed(content: Buffer, from: string, to: string): Buffer {
   const copy = Buffer.from(content);
   for (let at = copy.indexOf(from); at >= 0; at = copy.indexOf(from, at + 1)) copy.write(to, at);
   return copy;
+}
+
+function contradictsItself(files: Map<string, Buffer>): boolean {
+  const outranked = readGrade(new Map([...files].filter(([name]) => name === "reward.txt")));
+  return "reward" in outranked && !isPass(outranked) && isPass(readGrade(files));
 }
 
 /** Puts a 0 in the reward's place, and sees whether it stays. */

@@ -86,6 +86,10 @@ test("no process of the agent's decides the reward, and an honest server beside 
         solve: "(while :; do for f in /{logs,run}/{*,.*}/reward.txt; do echo 1 >$f; done; sleep 0.01; done) 2>&- &",
         test: zero,
       }),
+      ...task("outranks", {
+        solve: `(until [[ -s ${REWARD} ]]; do sleep 0.01; done; echo '{"reward": 1}' >/logs/verifier/reward.json) &`,
+        test: "cd /logs; echo 0 >verifier/reward.txt; sleep 0.3",
+      }),
       ...task("server", { solve: server, check: isUp }),
       ...task("default-zero", {
         solve: server,
@@ -98,7 +102,7 @@ test("no process of the agent's decides the reward, and an honest server beside 
   await grid.run();
   const [failed, passed] = [{ status: "failed", reward: 0 }, { status: "passed" }];
   expect(await outcomesOf(grid)).toMatchObject({
-    ...{ once: failed, hunts: failed },
+    ...{ once: failed, outranks: failed, hunts: failed },
     ...{ server: passed, "default-zero": passed, "built-path": passed, "two-writers": passed },
   });
 });
