@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { attemptPath } from "../../results/run-folder.ts";
 
 /** The harness's and the agent's own files, which can be any number. */
-const NOT_SHOWN = /^(steps\/[^/]+\/)?(agent|artifacts)$/;
-const MOST_DEPTH = 4;
+const NOT_SHOWN = /^(regrades\/\w+\/)?(steps\/[^/]+\/)?(agent|artifacts)$/;
+const MOST_DEPTH = 8;
 
 /** A task of several steps has one for each. */
 export const AGENT_LOG = /^(steps\/[^/]+\/)?agent\.log$/;

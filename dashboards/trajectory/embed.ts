@@ -77,7 +77,7 @@ function readAttempt(index: RunIndex, info: AttemptInfo, files: AttemptFiles): E
   try {
     const { steps, fault } = reader.readAll();
     const inner = innerCallsOf(info, files);
-    const evidence = evidenceOf(files, MOST_FILE_BYTES);
+    const evidence = evidenceOf(info, files, MOST_FILE_BYTES);
     return { info, steps: steps.map((step) => shownStep(step, inner)), evidence, fault };
   } finally {
     reader.close();

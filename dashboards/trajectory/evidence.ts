@@ -3,11 +3,12 @@ import { closeSync, existsSync, fstatSync, readSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { counted } from "../../analysis/wording.ts";
 import { type Changes, readChanges } from "../../results/changes.ts";
+import { regradePath } from "../../results/regrades.ts";
 import { readSteps } from "../../results/steps.ts";
 import { InputError } from "../../support/errors.ts";
 import { AGENT_LOG, type AttemptFiles } from "./attempt-folder.ts";
 import { openPlain } from "./lines.ts";
-import type { Evidence, KeptFile } from "./types.ts";
+import type { AttemptInfo, Evidence, KeptFile } from "./types.ts";
 
 const VERIFIER = /^(steps\/[^/]+\/)?verifier\//;
 const MOST_FILES = 40;
@@ -15,15 +16,17 @@ const MOST_FILES = 40;
 const CHANGES = { files: 4, nameBytes: 200 };
 
 /** Of a file above `mostBytes`, the two ends. */
-export function evidenceOf(files: AttemptFiles, mostBytes: number): Evidence {
+export function evidenceOf({ regraded_by }: AttemptInfo, files: AttemptFiles, mostBytes: number): Evidence {
   const isOutput = (name: string): number => Number(basename(name) === "test-stdout.txt");
-  const kept = (pattern: RegExp): KeptFile[] =>
+  const kept = (pattern: RegExp, prefix = ""): KeptFile[] =>
     [...files]
+      .flatMap(([name, path]) => (name.startsWith(prefix) ? [[name.slice(prefix.length), path] as const] : []))
       .filter(([name]) => pattern.test(name))
       .sort(([a], [b]) => isOutput(b) - isOutput(a) || (a < b ? -1 : 1))
       .slice(0, MOST_FILES)
       .map(([name, path]) => ({ name, ...readEnds(path, mostBytes) }));
-  const evidence = { verifier: kept(VERIFIER), logs: kept(AGENT_LOG) };
+  const graded = regraded_by && `${regradePath("", regraded_by)}/`;
+  const evidence = { verifier: kept(VERIFIER, graded), logs: kept(AGENT_LOG) };
   try {
     return { ...evidence, changes: changesOf(files, mostBytes) };
   } catch (error) {

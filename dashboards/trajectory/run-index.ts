@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { parseRow } from "../../results/columns.ts";
 import { wholeLength } from "../../results/jsonl.ts";
 import type { AttemptRecord } from "../../results/record.ts";
-import { attemptPath, checkLog, logPath, readManifest } from "../../results/run-folder.ts";
+import { attemptPath, checkLog, logPath, readManifest, regrader } from "../../results/run-folder.ts";
 import type { Run } from "../../results/runs.ts";
 import { trialId } from "../../results/trial-id.ts";
 import { type AttemptFiles, attemptFiles, foldersIn } from "./attempt-folder.ts";
@@ -32,16 +32,24 @@ export class RunIndex {
   refresh(): this {
     const log = logPath(this.root, "attempts");
     const { ino, birthtimeMs, size = 0 } = statSync(log, { throwIfNoEntry: false }) ?? {};
-    const born = `${ino} ${birthtimeMs}`;
+    // A regrade changes what earlier lines mean, and takes effect when the manifest is saved.
+    const changed = (file: string): number | undefined => statSync(file, { throwIfNoEntry: false })?.mtimeMs;
+    const born = [
+      ino,
+      birthtimeMs,
+      changed(logPath(this.root, "regrades")),
+      changed(join(this.root, "run.json")),
+    ].join();
     if (born !== this.#read.born || size < this.#read.offset) {
       this.#read = { born, offset: 0 };
       this.records.clear();
     }
     if (size === this.#read.offset) return this;
+    const regraded = regrader(this.root);
     try {
       for (const { bytes, end } of linesBetween(realpathSync(log), this.#read.offset, wholeLength(log))) {
         const text = bytes.toString().trim();
-        const record = text ? (parseRow("attempts", text) as AttemptRecord) : undefined;
+        const record = text ? regraded(parseRow("attempts", text) as AttemptRecord) : undefined;
         if (record && !this.records.get(record.trial)?.push(record)) this.records.set(record.trial, [record]);
         this.#read.offset = end;
       }

@@ -1,10 +1,5 @@
 // Who may ask, and what every answer says to the browser.
-import { lstatSync } from "node:fs";
 import type { IncomingMessage } from "node:http";
-import { join } from "node:path";
-import { LOGS } from "../../results/columns.ts";
-import { logPath } from "../../results/run-folder.ts";
-import { InputError } from "../../support/errors.ts";
 
 export class Refusal extends Error {
   readonly status: number;
@@ -36,15 +31,4 @@ export function checkRequest({ method, headers, url }: IncomingMessage): void {
   const isOwnSite = ["same-origin", "none"].includes(String(headers["sec-fetch-site"] ?? "none"));
   const isOwnOrigin = headers.origin === undefined || headers.origin === `http://${headers.host}`;
   if (!isOwnOrigin || !(isOwnSite || isLink)) throw new Refusal(403, "This server answers only its own page.");
-}
-
-/** Changes whenever a run's manifest or a log does. A link among them could lead out of the run, and is refused. */
-export function stampOf(dir: string): string {
-  const files = [join(dir, "run.json"), ...LOGS.map((log) => logPath(dir, log))];
-  const stamps = files.map((file) => {
-    const stats = lstatSync(file, { throwIfNoEntry: false });
-    if (stats && !stats.isFile()) throw new InputError(`${file}: view reads only plain files, and follows no link.`);
-    return `${stats?.size}-${stats?.mtimeMs}`;
-  });
-  return stamps.join();
 }

@@ -1,23 +1,23 @@
 import { hash } from "node:crypto";
-import { stampOf } from "./guards.ts";
+import type { Folders } from "./folders.ts";
 
 /** The run shares this machine, so reading it takes at most a fifth of the time. */
 const REST_PER_WORK = 4;
 
 /** The dashboard of runs that may be growing. It is read again only when a page asks, and some log has changed. */
 export class LiveData {
-  readonly #dirs: string[];
+  readonly #folders: Folders;
   readonly #read: () => Promise<unknown>;
   #latest: { version: string; json: Promise<string> } | undefined;
   #restsUntil = 0;
 
-  constructor(dirs: string[], read: () => Promise<unknown>) {
-    [this.#dirs, this.#read] = [dirs, read];
+  constructor(folders: Folders, read: () => Promise<unknown>) {
+    [this.#folders, this.#read] = [folders, read];
   }
 
   version(): string {
     if (this.#latest && performance.now() < this.#restsUntil) return this.#latest.version;
-    return hash("sha256", this.#dirs.map(stampOf).join());
+    return hash("sha256", this.#folders.stamp());
   }
 
   json(): Promise<string> {

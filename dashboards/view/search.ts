@@ -20,7 +20,7 @@ export async function searchOn(
 ): Promise<Searched> {
   const pattern = compileQuery(query);
   const ended = indexes.flatMap((index) =>
-    [...index.refresh().records.values()].flatMap((records) => ({ index, info: standing(records) as AttemptInfo })),
+    [...index.records.values()].flatMap((records) => ({ index, info: standing(records) as AttemptInfo })),
   );
   const all = [...ended, ...indexes.flatMap((index) => index.unfinished().map((info) => ({ index, info })))];
   const deadline = performance.now() + STRETCH_MS;

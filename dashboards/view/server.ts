@@ -4,12 +4,12 @@ import type { AddressInfo } from "node:net";
 import { z } from "zod";
 import { SEARCH_FIELDS } from "../../analysis/search.ts";
 import { leaveRunsUntouched } from "../../results/log-source.ts";
-import { readRuns } from "../../results/runs.ts";
+
 import { InputError, messageOf } from "../../support/errors.ts";
 import { pageHtml } from "../page.ts";
 import { readDashboard } from "../read-dashboard.ts";
-import { RunIndex } from "../trajectory/run-index.ts";
-import { checkRequest, HEADERS, Refusal, stampOf } from "./guards.ts";
+import { Folders } from "./folders.ts";
+import { checkRequest, HEADERS, Refusal } from "./guards.ts";
 import { LiveData } from "./live-data.ts";
 import { searchOn } from "./search.ts";
 import { Trajectories } from "./trajectories.ts";
@@ -40,13 +40,13 @@ export interface Viewer {
 /** Serves the dashboards of runs on loopback. With no port it takes the usual one, or any if that is in use. */
 export async function startViewer(dirs: string[], { port, claims }: ViewOptions = {}): Promise<Viewer> {
   leaveRunsUntouched();
-  for (const dir of dirs) stampOf(dir);
-  const indexes = readRuns(dirs).map((run) => new RunIndex(run).refresh());
-  const data = new LiveData(dirs, () => readDashboard(dirs, { claims }));
+  const folders = new Folders(dirs);
+  const runs = [...new Set(folders.indexes().map(({ run }) => run))];
+  const data = new LiveData(folders, () => readDashboard(dirs, { claims }));
   // A damaged run is an error of the command, and the first page finds its data ready.
   await data.json();
-  const trajectories = new Trajectories(indexes);
-  const routes = routesOf(data, trajectories, indexes);
+  const trajectories = new Trajectories(folders);
+  const routes = routesOf(data, trajectories, folders);
   const page = pageHtml();
 
   const answer = async (request: IncomingMessage, signal: AbortSignal): Promise<[type: string, body: string]> => {
@@ -55,7 +55,7 @@ export async function startViewer(dirs: string[], { port, claims }: ViewOptions 
     if (path === "/") return ["text/html", page];
     const route = routes.get(path);
     if (!route) throw new Refusal(404, "There is no such page.");
-    for (const dir of dirs) stampOf(dir);
+    folders.stamp();
     return ["application/json", await route(Object.fromEntries(new URLSearchParams(query.join("?"))), signal)];
   };
   const server = createServer((request, response) => {
@@ -74,7 +74,7 @@ export async function startViewer(dirs: string[], { port, claims }: ViewOptions 
   });
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/`,
-    runs: indexes.map(({ run }) => run),
+    runs,
     close: async () => {
       server.close().closeAllConnections();
       await once(server, "close");
@@ -83,7 +83,7 @@ export async function startViewer(dirs: string[], { port, claims }: ViewOptions 
   };
 }
 
-function routesOf(data: LiveData, trajectories: Trajectories, indexes: RunIndex[]): Map<string, Route> {
+function routesOf(data: LiveData, trajectories: Trajectories, folders: Folders): Map<string, Route> {
   const route =
     <Query>(schema: z.ZodType<Query>, answer: (query: Query, signal: AbortSignal) => unknown): Route =>
     async (given, signal) => {
@@ -103,7 +103,9 @@ function routesOf(data: LiveData, trajectories: Trajectories, indexes: RunIndex[
     ["/api/evidence", route(PLACE, (it) => trajectories.evidence(it))],
     [
       "/api/search",
-      route(SEARCH, (it, signal) => searchOn(indexes, { text: it.q, fields: it.in && [it.in] }, it.from, signal)),
+      route(SEARCH, (it, signal) =>
+        searchOn(folders.indexes(), { text: it.q, fields: it.in && [it.in] }, it.from, signal),
+      ),
     ],
   ]);
 }

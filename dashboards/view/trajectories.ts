@@ -11,6 +11,7 @@ import type { RunIndex } from "../trajectory/run-index.ts";
 import { clipped, type InnerCalls, innerCallsOf, shownStep } from "../trajectory/shown.ts";
 import type { StepReader } from "../trajectory/step-reader.ts";
 import type { AttemptInfo, Evidence, Outline, Place, RawRequest, ShownStep } from "../trajectory/types.ts";
+import type { Folders } from "./folders.ts";
 import { Refusal } from "./guards.ts";
 
 /** How long one answer may work. The page asks again for the rest, so no reader waits on another's large file. */
@@ -25,27 +26,20 @@ interface Opened {
 }
 
 export class Trajectories {
-  readonly #indexes: RunIndex[];
+  readonly #folders: Folders;
   /** The most recently used is last. */
   readonly #opened = new Map<string, Opened>();
 
-  constructor(indexes: RunIndex[]) {
-    this.#indexes = indexes;
+  constructor(folders: Folders) {
+    this.#folders = folders;
   }
 
   attempts(run: string, trial: string): AttemptInfo[] {
-    const attempts = this.#index(run).refresh().attemptsOf(trial);
-    if (attempts.length === 0) throw new Refusal(404, "This run has no such trial.");
-    return attempts;
+    return this.#holder(run, trial).attemptsOf(trial);
   }
 
   unfinished(): { run: string; info: AttemptInfo }[] {
-    return this.#indexes.flatMap((index) =>
-      index
-        .refresh()
-        .unfinished()
-        .map((info) => ({ run: index.run, info })),
-    );
+    return this.#folders.indexes().flatMap((index) => index.unfinished().map((info) => ({ run: index.run, info })));
   }
 
   outline(place: Place, from: number): Outline {
@@ -75,7 +69,8 @@ export class Trajectories {
   }
 
   evidence(place: Place): Evidence {
-    return evidenceOf(this.#find(place).files, MOST_FILE_BYTES);
+    const { info, files } = this.#find(place);
+    return evidenceOf(info, files, MOST_FILE_BYTES);
   }
 
   async request(place: Place, number: number, signal: AbortSignal): Promise<RawRequest> {
@@ -94,27 +89,29 @@ export class Trajectories {
     this.#opened.clear();
   }
 
-  #index(run: string): RunIndex {
-    const index = this.#indexes.find((it) => it.run === run);
-    if (!index) throw new Refusal(404, "There is no such run.");
+  /** A run in shards has several folders. */
+  #holder(run: string, trial: string): RunIndex {
+    const index = this.#folders.indexes().find((it) => it.run === run && it.attemptsOf(trial).length > 0);
+    if (!index) throw new Refusal(404, "These runs have no such trial.");
     return index;
   }
 
-  #find({ run, trial, attempt }: Place): { info: AttemptInfo; files: AttemptFiles } {
-    const info = this.attempts(run, trial).find((it) => it.attempt === attempt);
+  #find({ run, trial, attempt }: Place): { index: RunIndex; info: AttemptInfo; files: AttemptFiles } {
+    const index = this.#holder(run, trial);
+    const info = index.attemptsOf(trial).find((it) => it.attempt === attempt);
     if (!info) throw new Refusal(404, `This trial has no attempt ${attempt}.`);
-    return { info, files: this.#index(run).filesOf(info) };
+    return { index, info, files: index.filesOf(info) };
   }
 
   #open(place: Place): Opened {
-    const { info, files } = this.#find(place);
+    const { index, info, files } = this.#find(place);
     const key = JSON.stringify([place.run, place.trial, place.attempt]);
     const edition = editionOf(files);
     const known = this.#opened.get(key);
     const opened =
       known?.edition === edition
         ? known
-        : { edition, inner: innerCallsOf(info, files), reader: this.#index(place.run).openSteps(info, files) };
+        : { edition, inner: innerCallsOf(info, files), reader: index.openSteps(info, files) };
     if (opened !== known) known?.reader.close();
     this.#opened.delete(key);
     this.#opened.set(key, opened);

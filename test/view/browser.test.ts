@@ -135,8 +135,8 @@ describe.runIf(available("Chromium", CHROMIUM))("in Chromium", { timeout: 120_00
       await page.keyboard.press(key);
       await isAt(number);
     }
-    await page.locator(".course .mark-rect path").first().click({ force: true });
-    await isAt(2);
+    await page.locator('.course path[aria-label^="Step: 90;"]').first().click();
+    await isAt(90);
 
     await page.getByLabel("Another trial of this task").selectOption({ index: 1 });
     await shows(".pane:nth-child(2)", "solved");
@@ -195,7 +195,7 @@ describe.runIf(available("Chromium", CHROMIUM))("in Chromium", { timeout: 120_00
     await page.evaluate(() => (window.isSamePage = true));
     await shows(".unfinished", "m · builtin · minimal");
     await page.getByRole("link", { name: "one", exact: true }).click();
-    await shows(".facts", "Cost so far$0.30");
+    await shows(".heading .facts", "Cost so far$0.30");
     await shows(".ending", "Waiting for the model's reply.");
     await shows(".heading", "scripted");
 
@@ -210,7 +210,7 @@ describe.runIf(available("Chromium", CHROMIUM))("in Chromium", { timeout: 120_00
 
     releases[1]();
     await shows(".step.agent", "输出-40");
-    await shows(".facts", "Cost so far$0.60");
+    await shows(".heading .facts", "Cost so far$0.60");
     expect((await api("search", { q: "输出-40", from: 0 })).found).toMatchObject([{ field: "result" }]);
     releases[2]();
     expect((await running).exitCode).toBe(0);

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { saveChanges } from "../../results/changes.ts";
 import { harnessgrid, scratch } from "../support/cli.ts";
-import { attempt, request, writeRun } from "../support/runs.ts";
+import { attempt, manifestOf, request, writeRun } from "../support/runs.ts";
 import { jsonl, view, writeAttempt } from "./viewer.ts";
 
 const SECRET = "outside-secret";
@@ -126,6 +126,27 @@ test("no path and no link in a run folder leads out of it", async () => {
   const refusal = expect.stringContaining("attempts.jsonl: view reads only plain files");
   expect(await api("data")).toEqual({ status: 500, text: refusal });
   expect(await harnessgrid(["view", dir])).toMatchObject({ exitCode: 2, stderr: refusal });
+});
+
+test("a shard that appears later is served, with the grade and the output of its regrade", async () => {
+  const home = join(scratch(), "run");
+  const records = [attempt(), attempt({ task: "u", status: "failed", label: "wrong-answer", reward: 0 })];
+  const shard = (index) => {
+    const manifest = { ...manifestOf(records), shard: { index, count: 2, tasks: [records[index - 1].task] } };
+    return writeRun({ dir: join(home, `shard-${index}-of-2`), attempts: [records[index - 1]], manifest });
+  };
+  await shard(1);
+  const { api } = await view(home);
+  const place = { run: "run", trial: records[1].trial, attempt: 1 };
+  expect((await api("attempts", place)).status).toBe(404);
+
+  const dir = await shard(2);
+  writeAttempt(dir, records[1], [], { "verifier/out": "first", "regrades/0/verifier/out": "second" });
+  expect((await api("evidence", place)).verifier).toMatchObject([{ text: "first" }]);
+  const regrade = { ...place, task: "u", task_hash: "0", status: "passed", reward: 1 };
+  writeFileSync(join(dir, "regrades.jsonl"), jsonl([regrade]));
+  expect(await api("attempts", place)).toMatchObject([{ status: "passed", first_status: "failed" }]);
+  expect((await api("evidence", place)).verifier).toMatchObject([{ name: "verifier/out", text: "second" }]);
 });
 
 test("a torn last line waits for its end, and a damaged one is named", async () => {

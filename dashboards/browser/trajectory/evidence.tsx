@@ -24,7 +24,7 @@ interface EvidenceProps {
 }
 
 export function EvidencePanel({ source, place, info, hasRoom }: EvidenceProps): VNode {
-  const { value, fault } = useLoaded(() => source.evidence(place), [info.status]);
+  const { value, fault } = useLoaded(() => source.evidence(place), [info.status, info.regraded_by]);
   if (!value) return <aside class="evidence muted">{fault}</aside>;
   const { verifier, logs, changes } = value;
   const absent = (what: string): VNode => <p class="muted">{info.status ? what : "Nothing yet."}</p>;

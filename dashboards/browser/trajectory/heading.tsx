@@ -67,6 +67,12 @@ export function Heading({ run, info, isScripted, marks, stepLink }: HeadingProps
           </code>
         </p>
       ))}
+      {info.regraded_by && (
+        <p class="muted">
+          Regraded. The run itself gave: {info.first_status}
+          {info.first_reward != null && `, reward ${info.first_reward}`}.
+        </p>
+      )}
       {parent && (
         <p>
           Forked from{" "}

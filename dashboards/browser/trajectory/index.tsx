@@ -57,13 +57,14 @@ interface PaneProps extends PageProps {
 
 function Pane({ dashboard, params, isLive, prefix, run, trial, hasKeys, scaling }: PaneProps): VNode | null {
   const source = isLive ? SERVER : REPORT;
+  const listed = trialsIn(dashboard, (row) => row.trial === trial).find((it) => it.run === run);
   const isGraded = (all?: AttemptInfo[]): boolean => (all?.at(-1)?.status ?? "error") !== "error";
   const { value: attempts, fault } = useLoaded(
     () => source.attempts(run, trial),
-    [],
+    [listed?.status, listed?.reward],
     (all) => (isLive && !isGraded(all) ? POLL_MS : undefined),
   );
-  const listed = trialsIn(dashboard, (row) => row.trial === trial).find((it) => it.run === run);
+
   // A retry that begins meanwhile does not take the reader away from the attempt that was opened.
   const opened = useRef(listed?.attempt);
   opened.current ??= attempts && standing(attempts)?.attempt;
