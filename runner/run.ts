@@ -13,7 +13,7 @@ import { nextManifest } from "./manifest.ts";
 import { interleave, type Trial } from "./order.ts";
 import { secretsOf } from "./own-harnesses.ts";
 import type { Plan } from "./plan.ts";
-import { keepVerifiers } from "./regrade/kept-verifiers.ts";
+import { cacheVerifiers } from "./regrade/kept-verifiers.ts";
 import { type Attempt, runAttempt } from "./trial.ts";
 import { tariffsOf, waitForOffPeak } from "./window.ts";
 
@@ -64,7 +64,7 @@ export async function runPlan(
     // Most images are the engine's own kind, and a harness that does not install should stop the run before it spends.
     for (const arm of plan.arms) for (const task of plan.tasks) await install({ arm, task }, plan.provider.platform);
     writer.saveManifest(manifest);
-    keepVerifiers(dir, plan.tasks);
+    cacheVerifiers(plan.tasks);
     storeProfiles(
       dir,
       plan.arms.map(({ profile }) => profile),
