@@ -37,40 +37,42 @@ export interface ClaimOptions {
 }
 
 export function judgeClaim(claim: Claim, dir: string, options: ClaimOptions = {}): Promise<Reproduction> {
-  const margin = marginOf(claim, options);
   return Database.over([dir], async (database) => {
     await database.load("attempts");
-    const all = await readCells(database);
-    const { cell, departures } = nearest(claim, options.cell ? [selectCell(all, options.cell, "--cell")] : all, dir);
-    const readings = readingsOf([...cell.tasks.values()]);
-    const intervals = mapReadings(readings, (tasks) =>
-      tasks.length > 0 ? suiteRate(tasks, CONFIDENCE, claim.standard_error) : null,
-    );
-    const finding = agreed(
-      mapReadings(intervals, (it) => {
-        if (!it) return "open";
-        if (it.low > claim.score - margin && it.high < claim.score + margin) return "within";
-        return it.high < claim.score - margin ? "below" : it.low > claim.score + margin ? "above" : "open";
-      }),
-    );
-    const verdicts = {
-      within: "reproduced",
-      below: "not reproduced",
-      above: "not reproduced",
-      open: "inconclusive",
-    } as const;
-    const verdict = departures.some(({ weight }) => weight === "blocks")
-      ? "not comparable"
-      : verdicts[finding ?? "open"];
-    const measured = intervals.graded;
-    const isOpen = verdict === "inconclusive" && finding === "open" && measured;
-    return {
-      ...{ verdict, claim, margin, measured, departures },
-      cell: { label: labelsAmong([cell])(cell), ...scoreOf(cell) },
-      is_withheld: verdict === "inconclusive" && !isOpen,
-      repeats_to_settle: isOpen ? moreRepeats(claim, margin, measured.estimate, readings.graded) : null,
-    };
+    return judgeCells(claim, await readCells(database), dir, options);
   });
+}
+
+/** `all` are the cells of one run, and `dir` names it in a message. */
+export function judgeCells(claim: Claim, all: CellResults[], dir: string, options: ClaimOptions = {}): Reproduction {
+  const margin = marginOf(claim, options);
+  const { cell, departures } = nearest(claim, options.cell ? [selectCell(all, options.cell, "--cell")] : all, dir);
+  const readings = readingsOf([...cell.tasks.values()]);
+  const intervals = mapReadings(readings, (tasks) =>
+    tasks.length > 0 ? suiteRate(tasks, CONFIDENCE, claim.standard_error) : null,
+  );
+  const finding = agreed(
+    mapReadings(intervals, (it) => {
+      if (!it) return "open";
+      if (it.low > claim.score - margin && it.high < claim.score + margin) return "within";
+      return it.high < claim.score - margin ? "below" : it.low > claim.score + margin ? "above" : "open";
+    }),
+  );
+  const verdicts = {
+    within: "reproduced",
+    below: "not reproduced",
+    above: "not reproduced",
+    open: "inconclusive",
+  } as const;
+  const verdict = departures.some(({ weight }) => weight === "blocks") ? "not comparable" : verdicts[finding ?? "open"];
+  const measured = intervals.graded;
+  const isOpen = verdict === "inconclusive" && finding === "open" && measured;
+  return {
+    ...{ verdict, claim, margin, measured, departures },
+    cell: { label: labelsAmong([cell])(cell), ...scoreOf(cell) },
+    is_withheld: verdict === "inconclusive" && !isOpen,
+    repeats_to_settle: isOpen ? moreRepeats(claim, margin, measured.estimate, readings.graded) : null,
+  };
 }
 
 export function marginOf(claim: Claim, options: ClaimOptions): number {
