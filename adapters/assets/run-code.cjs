@@ -4,6 +4,7 @@ const { spawn } = require("node:child_process");
 const { readFileSync } = require("node:fs");
 const { builtinModules, createRequire, stripTypeScriptTypes } = require("node:module");
 const { createInterface } = require("node:readline");
+const { setTimeout: sleep } = require("node:timers/promises");
 const { inspect } = require("node:util");
 const vm = require("node:vm");
 
@@ -108,6 +109,9 @@ async function run({ code, names, isConfined }) {
   try {
     const source = stripTypeScriptTypes(`(async () => {${code}\n})()`);
     const value = await vm.runInThisContext(source, { filename: FILE, importModuleDynamically, displayErrors: false });
+    // Models often end with `main()`, and forget to await it.
+    do await sleep(waiting.size > 0 ? 5 : 0);
+    while (waiting.size > 0);
     if (value !== undefined) process.stdout.write(`${typeof value === "string" ? value : asJson(value)}\n`);
     end({});
   } catch (error) {

@@ -11,18 +11,21 @@ const WRAPPERS = new Map(
 );
 const SHELLS = ["bash", "sh", "dash", "zsh"];
 const MAX_NESTING = 16;
+const MAX_OPEN_BRACKETS = 256;
+const MAX_CHARACTERS = 2 ** 20;
 
 /** One command in each of the ways that it can be named: as written, by its program's name, and inside its wrappers. */
 export type Spellings = string[];
 
-/** Undefined when the script is not valid bash, so that what it would run is not known. */
+/** Undefined when the script is not valid bash or is beyond those limits, so that what it would run is not known. */
 export function commandsIn(script: string, nesting = 0): Spellings[] | undefined {
   const found: Spellings[] = [];
-  let isKnown = nesting <= MAX_NESTING;
-  const pending: SyntaxNode[] = isKnown ? [parse(script)] : [];
-  for (let node = pending.pop(); node; node = pending.pop()) {
-    if ("errors" in node && node.errors?.length) isKnown = false;
-    forEachChild(node, (child) => void pending.push(child));
+  if (script.length > MAX_CHARACTERS || hasRunawayNesting(script)) return undefined;
+  const pending: [SyntaxNode, number][] = [[parse(script), nesting]];
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    const [node, level] = next;
+    if (level > MAX_NESTING || ("errors" in node && node.errors?.length)) return undefined;
+    forEachChild(node, (child) => void pending.push([child, level + (child.type === "Script" ? 1 : 0)]));
     if (node.type !== "Command" || !node.name) continue;
 
     const spellings: Spellings = [];
@@ -33,14 +36,24 @@ export function commandsIn(script: string, nesting = 0): Spellings[] | undefined
       const program = posix.basename(path);
       spellings.push(words.join(" "), [program, ...args].join(" "));
       const inner = scriptOf(program, args);
-      const within = inner === undefined ? [] : commandsIn(inner, nesting + 1);
+      const within = inner === undefined ? [] : commandsIn(inner, level + 1);
       if (!within) return undefined;
       for (const command of within) found.push(command);
       words = wrappedBy(program, args);
     }
     found.push(spellings);
   }
-  return isKnown ? found : undefined;
+  return found;
+}
+
+/** The parser takes seconds over a model that has repeated `$(` until its output ran out. */
+function hasRunawayNesting(script: string): boolean {
+  let open = 0;
+  for (const [bracket] of script.matchAll(/\$[({]|[)}]/g)) {
+    open = Math.max(0, open + (bracket.length === 2 ? 1 : -1));
+    if (open > MAX_OPEN_BRACKETS) return true;
+  }
+  return false;
 }
 
 function scriptOf(program: string, args: string[]): string | undefined {

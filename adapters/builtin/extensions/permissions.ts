@@ -13,7 +13,7 @@ export function permissions(agent: Agent, { deny, allow }: ConfigOf<"permissions
     // A program can do nothing but make calls, and each of those comes here.
     if (!rule && (!allow || call.name === "run_code" || subject.isWithin(allow))) return undefined;
     if (!subject.parts && (!rule || parseRule(rule).pattern))
-      return "The command is not valid bash, so it cannot be checked.";
+      return "The command cannot be checked: it is not valid bash, or is too long or too deeply nested.";
     return rule ? `The rule is ${rule}.` : `It allows only ${allow?.join(", ") || "nothing"}.`;
   }
 

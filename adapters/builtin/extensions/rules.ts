@@ -14,6 +14,9 @@ const SUBJECTS = {
   ...{ WebFetch: "url", WebSearch: "query", Skill: "name" },
 };
 
+/** Every tool refuses a longer one, and a glob would be slow on it. */
+const MAX_PATH = 4_096;
+
 export const KNOWN_NAMES = [...new Set([...Object.entries(CLAUDE_NAMES).flat(), EDITOR, "Task"])];
 
 export function takesPattern(tool: string): boolean {
@@ -66,7 +69,7 @@ export class Subject {
   }
 
   #matches(pattern: string, text: string): boolean {
-    if (this.#field?.endsWith("path")) return isUnder(pattern, posix.resolve(this.#workdir, text), this.#workdir);
+    if (this.#field?.endsWith("path")) return text.length > MAX_PATH || isUnder(pattern, posix.resolve(this.#workdir, text), this.#workdir);
     if (this.#field === "url" && pattern.startsWith("domain:")) {
       return fits(pattern.slice("domain:".length).toLowerCase(), URL.parse(text)?.hostname ?? "");
     }

@@ -76,7 +76,7 @@ export async function runProgram(agent: Agent, parent: ToolCall, program: Progra
   send({ code, names: sdk.map(({ name }) => name), isConfined, timeoutSec, computeSec, memoryMb });
   const timer = setTimeout(stop, timeoutSec * 1000 + GRACE_MS, `was stopped after ${timeoutSec} seconds.`);
   const exitCode = await guest.exited.finally(() => clearTimeout(timer));
-  ending ??= { error: `was killed (exit code ${exitCode}). A call's input may be 32 MiB at most.` };
+  ending ??= { error: `was killed from outside (exit code ${exitCode}), or made a call of over 32 MiB.` };
   // Nothing may still change the files once the model has the result.
   await turns.finished();
   if (faults.length > 0) throw faults[0];
