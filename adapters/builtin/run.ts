@@ -1,4 +1,4 @@
-import { once } from "node:events";
+import { once, setMaxListeners } from "node:events";
 import { SandboxError, SetupError } from "../../sandbox/types.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { AgentContext, AgentOutcome } from "../types.ts";
@@ -12,6 +12,7 @@ export async function runBuiltin(context: AgentContext, run = runAgent): Promise
   const ended = new AbortController();
   // Whatever is still under way at the end, such as a subagent beside one that failed, stops with it.
   const signal = AbortSignal.any([context.signal, ended.signal]);
+  setMaxListeners(0, signal);
   try {
     signal.throwIfAborted();
     // A user's plugin may not heed the signal.
