@@ -1,5 +1,6 @@
 // Times `view` on a 500 MB trajectory, ended and still running, and `report` on 6,204 trials with trajectories.
-// It needs a build, Chromium, Linux and 1.5 GB in the temporary folder. Usage: npx tsx bench/view.ts [MEGABYTES]
+// It needs a build, Chromium, Linux and 1.5 GB in the temporary folder.
+// Usage: npx tsx bench/view.ts [view [MEGABYTES] | report]
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { appendFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
@@ -17,7 +18,7 @@ const RESULT_BYTES = 50_000;
 /** The history starts afresh after this many turns, as after a compaction at 250,000 tokens. */
 const TURNS_IN_CONTEXT = 20;
 
-const megabytes = Number(process.argv[2] ?? 500);
+const [part, megabytes = 500] = process.argv.slice(2);
 const dir = mkdtempSync(join(tmpdir(), "harnessgrid-bench-"));
 // Source code, which compresses as tool output does.
 const TEXT = execFileSync("sh", ["-c", "cat gateway/*.ts results/*.ts runner/*.ts analysis/*.ts"]).toString();
@@ -138,8 +139,8 @@ async function benchReport(browser) {
 
 const browser = await launchChromium();
 try {
-  await benchView(browser);
-  await benchReport(browser);
+  if (part !== "report") await benchView(browser);
+  if (part !== "view") await benchReport(browser);
 } finally {
   await browser.close();
   rmSync(dir, { recursive: true });

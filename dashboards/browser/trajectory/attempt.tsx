@@ -131,7 +131,7 @@ export function Attempt({
               ) : (
                 <a href={stepLink("last")}>{isRunning ? "Follow" : "Last"}</a>
               )}
-              {info.label_step != null && <a href={stepLink(info.label_step)}>{info.label}</a>}
+              {info.label_step != null && <a href={stepLink(info.label_step)}>To {info.label}</a>}
             </div>
           )}
           {steps.map((step) => (

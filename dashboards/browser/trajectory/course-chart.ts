@@ -51,12 +51,14 @@ export function courseChart(
       );
     });
     const points = groups.flatMap(({ mark, drop }) =>
-      drop ? { ...drop, bar: mark.step, value: of(mark), tip: `Step ${drop.step}: ${drop.kind}` } : [],
+      drop
+        ? { drop: drop.kind, step: drop.step, bar: mark.step, value: of(mark), tip: `Step ${drop.step}: ${drop.kind}` }
+        : [],
     );
-    const [blue, orange = blue, , , sky = blue] = theme.series;
+    const [blue, orange = blue, green = blue, , sky = blue] = theme.series;
     const isUsed = (_: string, order: number): boolean => bars.some((bar) => bar.order === order);
-    const colours = { domain: KINDS.filter(isUsed), range: [blue, sky, orange, blue, theme.muted].filter(isUsed) };
-    const drawn = [...new Set(points.map(({ kind }) => kind))].sort();
+    const colours = { domain: KINDS.filter(isUsed), range: [blue, sky, orange, green, theme.muted].filter(isUsed) };
+    const drawn = [...new Set(points.map(({ drop }) => drop))].sort();
     const shapes = { domain: drawn, range: drawn.map((kind) => SHAPES[kind]) };
     const legend = { orient: "bottom", offset: 6, columns: width < 500 ? 1 : 2 } as const;
     return {
@@ -76,7 +78,7 @@ export function courseChart(
           field: "value",
           type: "quantitative",
           scale: { domain: [0, top], nice: true },
-          axis: { title, format, tickCount: 3, labelExpr: "datum.value ? datum.label : 0" },
+          axis: { title, tickCount: 3, labelExpr: `format(datum.value, "${format}")` },
         },
         tooltip: { field: "tip" },
       },
@@ -89,7 +91,7 @@ export function courseChart(
         {
           data: { values: points },
           mark: { type: "point", filled: true, opacity: 1, size: 60, yOffset: -8, color: theme.ink, cursor: "pointer" },
-          encoding: points.length > 0 ? { shape: { field: "kind", scale: shapes, legend } } : {},
+          encoding: points.length > 0 ? { shape: { field: "drop", scale: shapes, legend } } : {},
         },
       ],
     };
@@ -115,7 +117,6 @@ function grouped(
 function partsOf(mark: Mark, measure: Measure): (number | null | undefined)[] {
   const value = MEASURES[measure].of(mark);
   if (mark.side !== undefined) return [0, 0, 0, 0, value];
-  return measure === "context"
-    ? [mark.cache_read_tokens, mark.cache_write_tokens, mark.input_tokens]
-    : [0, 0, 0, value];
+  const { cache_read_tokens: read, cache_write_tokens: written, input_tokens } = mark;
+  return measure === "context" && read != null ? [read, written, input_tokens] : [0, 0, 0, value];
 }

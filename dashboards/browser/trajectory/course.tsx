@@ -30,7 +30,9 @@ export function Course({
   scaling: { beside, onScale },
   onPick,
 }: CourseProps): VNode | null {
-  const known = (Object.keys(MEASURES) as Measure[]).filter((name) => marks.some((mark) => MEASURES[name].of(mark)));
+  const known = (Object.keys(MEASURES) as Measure[]).filter(
+    (name) => marks.filter((mark) => MEASURES[name].of(mark)).length > 1,
+  );
   const measure = known.find((name) => name === asked) ?? known[0];
   const chart = useMemo(
     () => measure && courseChart(marks, drops, measure, isScripted, beside),
@@ -40,12 +42,14 @@ export function Course({
   if (!measure || !chart) return null;
   return (
     <div class="course">
-      <Switch
-        label="What the chart shows"
-        param="measure"
-        value={measure}
-        choices={known.map((value) => ({ value, name: MEASURES[value].label }))}
-      />
+      {known.length > 1 && (
+        <Switch
+          label="What the chart shows"
+          param="measure"
+          value={measure}
+          choices={known.map((value) => ({ value, name: MEASURES[value].label }))}
+        />
+      )}
       <Chart
         name={`${measure}-by-step`}
         chart={chart}
