@@ -7,6 +7,18 @@ import { EXIT } from "./exit-codes.ts";
 import { printNote } from "./print.ts";
 
 const program = new Command("harnessgrid").description(manifest.description).version(manifest.version).exitOverride();
+program
+  .configureHelp({ showGlobalOptions: true })
+  .option(
+    "--env-file <file>",
+    "read variables, such as keys, from a file; repeatable",
+    (file, files: string[] = []) => [...files, file],
+  )
+  .addHelpText("after", "\nExamples:\n  harnessgrid demo\n  harnessgrid run grid.yaml --env-file .env")
+  .hook("preAction", async () => {
+    const { envFile } = program.opts();
+    if (envFile) (await import("./env-file.ts")).loadEnvFiles(envFile);
+  });
 for (const register of COMMANDS) register(program);
 
 // Progress that nobody can read, as after its terminal has closed, is no reason to lose the trials under way.

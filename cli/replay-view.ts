@@ -4,7 +4,7 @@ import { type ReplayOptions, type ReplayResult, replayAttempts } from "../runner
 import { InputError } from "../support/errors.ts";
 import { EXIT } from "./exit-codes.ts";
 import { print, printJson, printNote } from "./print.ts";
-import { STOP_SIGNALS } from "./run-grid.ts";
+import { STOP_SIGNALS } from "./stopping.ts";
 
 export interface ReplayFlags {
   path?: string[];

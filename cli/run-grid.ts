@@ -11,10 +11,9 @@ import { EXIT } from "./exit-codes.ts";
 import { planHeadline, planNotes } from "./plan-view.ts";
 import { print, printJson, printNote } from "./print.ts";
 import { Progress } from "./progress.ts";
+import { untilStopped } from "./stopping.ts";
 import { summaryTable } from "./summary-table.ts";
 import type { DecisionFlags } from "./until-decided.ts";
-
-export const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 export type RunFlags = DecisionFlags & { output?: string; json?: boolean; untilDecided?: boolean; shard?: string };
 
@@ -60,23 +59,15 @@ export async function runWithProgress(plan: Plan, runDir: string, stopRule?: Sto
 }
 
 /** Shows progress, and stops cleanly at Ctrl-C. */
-export async function runUntilStopped(
+export function runUntilStopped(
   plan: Plan,
   runDir: string,
   stopRule?: StopRule,
 ): Promise<RunResult & { wasInterrupted: boolean }> {
   const progress = new Progress(plan.trials);
-  const interrupt = new AbortController();
-  const stop = (): void => {
-    // Sandboxes end by themselves when their channel closes.
-    if (interrupt.signal.aborted) process.exit(EXIT.interrupted);
-    progress.note("Stopping. Press Ctrl-C again to stop at once.");
-    interrupt.abort();
-  };
-  for (const signal of STOP_SIGNALS) process.on(signal, stop);
-  const result = await runPlan(plan, runDir, progress, interrupt.signal, stopRule).finally(() => {
-    progress.stop();
-    for (const signal of STOP_SIGNALS) process.off(signal, stop);
+  return untilStopped(async (interrupt) => {
+    interrupt.addEventListener("abort", () => progress.note("Stopping. Press Ctrl-C again to stop at once."));
+    const result = await runPlan(plan, runDir, progress, interrupt, stopRule).finally(() => progress.stop());
+    return { ...result, wasInterrupted: interrupt.aborted };
   });
-  return { ...result, wasInterrupted: interrupt.signal.aborted };
 }

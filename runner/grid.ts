@@ -17,7 +17,7 @@ function listOf<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[],
   return z.preprocess((value) => (Array.isArray(value) ? value : value === null ? [] : [value]), list);
 }
 
-const gridSchema = closedObject({
+export const gridSchema = closedObject({
   name: parsedBy((text) => text.trim()).optional(),
   models: listOf(modelSpecSchema).optional(),
   judge: modelSpecSchema.optional(),

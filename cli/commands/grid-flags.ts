@@ -4,7 +4,7 @@ import type { GridKey, Overrides } from "../../runner/grid.ts";
 type Kind = "list" | "number" | "text";
 
 /** Harbor's short flags keep their meaning. Each replaces a key of the grid. */
-const FLAGS: [key: GridKey, kind: Kind, flags: string, description: string][] = [
+export const FLAGS: [key: GridKey, kind: Kind, flags: string, description: string][] = [
   ["tasks", "list", "-p, --path <tasks>", "a suite's name, a git URL, a task folder or a folder of tasks"],
   ["harnesses", "list", "-a, --agent <harness>", "a harness, as name, name@version or a file (default: builtin)"],
   ["models", "list", "-m, --model <vendor/model>", "a model from the catalogue"],

@@ -8,6 +8,7 @@ import { registerFork } from "./fork.ts";
 import { registerGate } from "./gate.ts";
 import { registerHarnesses } from "./harnesses.ts";
 import { registerImport } from "./import.ts";
+import { registerInit } from "./init.ts";
 import { registerPlan } from "./plan.ts";
 import { registerPrice } from "./price.ts";
 import { registerProfiles } from "./profiles.ts";
@@ -25,6 +26,7 @@ import { registerView } from "./view.ts";
 // A command's module only declares its flags. Its action imports the rest, so that `--help` stays quick.
 export const COMMANDS: ((program: Command) => void)[] = [
   registerDemo,
+  registerInit,
   registerPlan,
   registerRun,
   registerCompare,

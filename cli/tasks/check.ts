@@ -7,9 +7,9 @@ import { planTasks } from "../../runner/authoring/rehearse.ts";
 import type { Overrides } from "../../runner/grid.ts";
 import { EXIT } from "../exit-codes.ts";
 import { print, printJson, printNote } from "../print.ts";
+import { untilStopped } from "../stopping.ts";
 import { table } from "../table.ts";
 import { asGrid } from "./sources.ts";
-import { untilStopped } from "./stopping.ts";
 
 const REPEATS = { flag: "-k", value: 3 };
 const EXITS = { passed: EXIT.done, failed: EXIT.checkFailed, inconclusive: EXIT.incomplete };

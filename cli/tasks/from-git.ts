@@ -10,9 +10,9 @@ import { repositoryName } from "../../tasks/git/remote.ts";
 import { checkImageName } from "../../tasks/scaffold.ts";
 import { EXIT } from "../exit-codes.ts";
 import { print, printJson, printNote } from "../print.ts";
+import { untilStopped } from "../stopping.ts";
 import { table } from "../table.ts";
 import { indented } from "./check.ts";
-import { untilStopped } from "./stopping.ts";
 
 const REPEATS = { flag: "-k", value: 2 };
 

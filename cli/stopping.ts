@@ -1,15 +1,17 @@
-import { EXIT } from "../exit-codes.ts";
-import { STOP_SIGNALS } from "../run-grid.ts";
+import { EXIT } from "./exit-codes.ts";
+
+export const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** Lets Ctrl-C end `work` in good order, and sets the exit code. A second one ends the process at once. */
-export async function untilStopped(work: (interrupt: AbortSignal) => Promise<void>): Promise<void> {
+export async function untilStopped<Result>(work: (interrupt: AbortSignal) => Promise<Result>): Promise<Result> {
   const interrupt = new AbortController();
+  // Sandboxes end by themselves when their channel closes.
   const stop = (): void => (interrupt.signal.aborted ? process.exit(EXIT.interrupted) : interrupt.abort());
   for (const signal of STOP_SIGNALS) process.on(signal, stop);
   try {
-    await work(interrupt.signal);
+    return await work(interrupt.signal);
   } finally {
     for (const signal of STOP_SIGNALS) process.off(signal, stop);
+    if (interrupt.signal.aborted) process.exitCode = EXIT.interrupted;
   }
-  if (interrupt.signal.aborted) process.exitCode = EXIT.interrupted;
 }
