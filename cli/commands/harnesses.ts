@@ -2,7 +2,10 @@ import { type Command, Option } from "commander";
 import type { HarnessesFlags } from "../harnesses.ts";
 
 export function registerHarnesses(program: Command): void {
-  const harnesses = program.command("harnesses").description("list the harnesses, or install some ahead of a run");
+  const harnesses = program
+    .command("harnesses")
+    .description("list the harnesses, or install some ahead of a run")
+    .addHelpText("after", "\nExample:\n  harnessgrid harnesses list");
   const subcommand = (name: string): Command =>
     harnesses
       .command(name)

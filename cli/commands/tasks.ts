@@ -11,7 +11,10 @@ const FILTERS: GridKey[] = ["include", "exclude", "tags", "exclude_tags", "diffi
 const SANDBOX: GridKey[] = ["sandbox", "allow", "pass_env", "judge", "budget"];
 
 export function registerTasks(program: Command): void {
-  const tasks = program.command("tasks").description("list, write, import and check tasks");
+  const tasks = program
+    .command("tasks")
+    .description("list, write, import and check tasks")
+    .addHelpText("after", "\nExample:\n  harnessgrid tasks check starter");
   for (const register of [
     registerList,
     registerCheck,
