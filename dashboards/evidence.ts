@@ -62,7 +62,8 @@ export function unpackEvidence({ runs, cells, ...plain }: PackedEvidence): Price
 
 /** A manifest that compares as the real one does, with no folder, prompt, plugin or header in it. */
 function comparable(manifest: Manifest, numberOf: (value: unknown) => number): Manifest {
-  const { format, name, created_at, harnessgrid_version, seed, repeats, sandbox, cells, imported } = manifest;
+  const { format, name, created_at, harnessgrid_version, seed, repeats, sandbox, cells, imported, fork, judge } =
+    manifest;
   const settings = (all: object, isRead: (name: string) => boolean): Record<string, unknown> =>
     mapValues({ ...all }, (value: unknown, name) => {
       if (name === "options" && value) return settings(value, (option) => READ_OPTIONS.test(option));
@@ -76,6 +77,8 @@ function comparable(manifest: Manifest, numberOf: (value: unknown) => number): M
   return {
     ...{ format, name, created_at, harnessgrid_version, seed, repeats, sandbox, cells, source: "" },
     ...(imported && { imported }),
+    ...(fork && { fork }),
+    ...(judge && { judge: { id: judge.id, model: judge.model } }),
     models: Object.fromEntries(models),
     harnesses: mapValues(manifest.harnesses, ({ version }) => ({ version })),
     profiles: mapValues(manifest.profiles, (profile) => settings(profile, (name) => READ_SETTINGS.includes(name))),

@@ -23,7 +23,6 @@ export interface DashboardOptions {
 /** Everything that the front end shows of some runs but their trajectories. It is one reading, even of a live run. */
 export function readDashboard(dirs: string[], { claims = [] }: DashboardOptions = {}): Promise<Dashboard> {
   return Database.over(dirs, async (database) => {
-    const judged = await judgeClaims(database.runs, claims);
     // Attempts first: every request of a recorded attempt is then in the bill.
     await database.load("attempts");
     await database.load("requests");
@@ -38,7 +37,7 @@ export function readDashboard(dirs: string[], { claims = [] }: DashboardOptions 
       evidence: packEvidence({ ...evidence, costsOf: await readBilledCosts(database) }),
       costs: await readCosts(database),
       failures: { headline, notes: withoutScripted(notes), cells: failures.cells, suspicions: failures.suspicions },
-      claims: judged,
+      claims: judgeClaims(database.runs, evidence.cells, claims),
       has_trajectories: true,
     };
   });

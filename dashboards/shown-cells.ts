@@ -44,7 +44,7 @@ function rank({ cells, runs }: Summary): ShownCell[] {
     .sort((a, b) => (b.pass_rate?.estimate ?? -1) - (a.pass_rate?.estimate ?? -1));
 }
 
-function marksOf(cell: CellSummary & { model_graded?: boolean }): Mark[] {
+function marksOf(cell: CellSummary): Mark[] {
   const has: Record<Mark, unknown> = {
     scripted: cell.scripted,
     imported: cell.bill.imported,

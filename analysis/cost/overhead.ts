@@ -1,4 +1,5 @@
 // How much of a request is the harness's own system prompt and tool definitions.
+import { realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { conversationOf, readExchanges } from "../../gateway/recorded.ts";
 import type { Database } from "../../results/database.ts";
@@ -41,8 +42,8 @@ export async function readOverheads(database: Database): Promise<Overhead[]> {
     SELECT ${CELL}, sum(total) / sum(sent) AS request_tokens, arg_min(opening, md5(trial), ${SAMPLES}) AS openings
     FROM tried JOIN trials USING (run, trial, attempt) WHERE ${GRADED} GROUP BY ALL`);
   return rows.flatMap(({ request_tokens, openings, ...cell }) => {
-    const dir = database.runs.find(({ run }) => run === cell.run)?.dir ?? "";
-    const parts = openings.flatMap((opening) => partsOf(dir, opening) ?? []);
+    const folders = database.folders.filter(({ run }) => run === cell.run);
+    const parts = openings.flatMap((opening) => folders.flatMap(({ dir }) => partsOf(dir, opening) ?? []));
     if (parts.length === 0) return [];
     const [prompt, tools] = [mean(parts.map((it) => it.prompt)), mean(parts.map((it) => it.tools))];
     // Later requests can be smaller than the first, when a harness drops tools.
@@ -55,7 +56,9 @@ export async function readOverheads(database: Database): Promise<Overhead[]> {
 function partsOf(dir: string, opening: Opening): { prompt: number; tools: number } | undefined {
   const bytes = (texts: string[]): number => sum(texts.map((text) => Buffer.byteLength(text)));
   try {
-    const file = join(attemptPath(dir, opening.trial, opening.attempt), "trajectory.jsonl");
+    const file = join(attemptPath(realpathSync(dir), opening.trial, opening.attempt), "trajectory.jsonl");
+    // `view` reads nothing outside its runs, so a link counts as no file.
+    if (!statSync(file, { throwIfNoEntry: false })?.isFile() || realpathSync(file) !== file) return undefined;
     for (const { request, received } of readExchanges(file)) {
       if (request !== opening.request) continue;
       const { system, messages, tools } = conversationOf(received);

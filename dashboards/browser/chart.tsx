@@ -2,6 +2,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useContext, useEffect, useRef, useState } from "preact/hooks";
 import type { View } from "vega";
 import { messageOf } from "../../support/errors.ts";
+import { inert } from "../../support/inert.ts";
 import { type Chart as ChartSpec, chartName, type Figure as FigureSpec } from "../figures/figure.ts";
 import type { Datum, Format } from "./draw.ts";
 import { href } from "./route.ts";
@@ -26,6 +27,8 @@ export function Chart({ name, chart, onPick }: ChartProps): VNode {
   pick.current = onPick;
   const [width, setWidth] = useState(0);
   const [fault, setFault] = useState("");
+  const [drawnFor, setDrawnFor] = useState<unknown[]>([]);
+  const isBusy = !fault && [chart, theme, width].some((it, index) => it !== drawnFor[index]);
   useEffect(() => {
     const observer = new ResizeObserver(([entry]) => setWidth(Math.floor(entry?.contentRect.width ?? 0)));
     if (box.current) observer.observe(box.current);
@@ -43,6 +46,7 @@ export function Chart({ name, chart, onPick }: ChartProps): VNode {
         });
       box.current?.replaceChildren(drawn.element);
       setFault("");
+      setDrawnFor([chart, theme, width]);
     };
     // A task for each chart lets the page paint between them.
     const timer = width > 0 ? setTimeout(() => show().catch((error) => setFault(messageOf(error)))) : undefined;
@@ -57,7 +61,7 @@ export function Chart({ name, chart, onPick }: ChartProps): VNode {
       .then(({ download }) => download(name, format, chart, theme))
       .catch((error) => setFault(messageOf(error)));
   return (
-    <div class="chart" data-chart={name}>
+    <div class="chart" data-chart={name} aria-busy={isBusy}>
       <div class="drawing" ref={box} />
       {fault && <p role="alert">This chart could not be drawn: {fault}</p>}
       <div class="exports">
@@ -88,7 +92,7 @@ export function Figure({ figure, leadsTo, controls, children }: FigureProps): VN
   return (
     <section>
       <h2>{figure.heading}</h2>
-      <p class="caption">{figure.caption}</p>
+      <p class="caption">{inert(figure.caption)}</p>
       {controls}
       {figure.charts.map((chart, index) => (
         <Chart key={index} name={chartName(figure, index)} chart={chart} onPick={leadsTo ? onPick : undefined} />

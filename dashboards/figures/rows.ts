@@ -1,7 +1,7 @@
 // Charts with a named row for each thing: the name, a mark, and its figures in words.
 import type { Interval } from "../../analysis/stats/intervals.ts";
 import { type Canvas, isNarrow, named, type Part, seriesChannel, TIP } from "./figure.ts";
-import { fitted, fittedApart, widest } from "./text.ts";
+import { fittedApart, widest } from "./text.ts";
 
 export interface Row {
   label: string;
@@ -17,10 +17,12 @@ export function rowChart(rows: Row[], canvas: Canvas, layers: (width: number) =>
   const { theme, measure } = canvas;
   const isStacked = isNarrow(canvas);
   const room = canvas.width - (isStacked ? 44 : 10);
-  const figures = rows.map((it) => fitted(it.figures, room * (isStacked ? 0.55 : 0.36), measure));
+  const figures = rows.map((it) => it.figures);
   const right = widest(figures, measure) + GAP;
   const names = rows.map(({ label }) => label);
-  const labels = fittedApart(names, isStacked ? room - right : room * 0.36, measure);
+  // Figures are never cut, so a name that does not fit beside them takes a line of its own.
+  const isTall = isStacked && widest(names, measure) > room - right;
+  const labels = fittedApart(names, isStacked ? room : room * 0.36, measure);
   const left = widest(labels, measure) + GAP;
   const width = Math.floor(isStacked ? room : room - left - right);
   const values = rows.map(({ label, link }, row) => ({
@@ -32,17 +34,22 @@ export function rowChart(rows: Row[], canvas: Canvas, layers: (width: number) =>
   }));
   const text = (field: string, place: Part, more: Part = {}): Part => ({
     data: { values },
-    mark: { type: "text", dy: isStacked ? -14 : 0, ...place },
+    mark: { type: "text", dy: isStacked ? -16 : 0, ...place },
     encoding: { text: { field }, ...more },
   });
   return {
     width,
-    height: { step: isStacked ? 38 : rows.length > 20 ? 20 : 28 },
+    height: { step: isTall ? 54 : isStacked ? 40 : rows.length > 20 ? 20 : 28 },
     encoding: { y: { field: "row", type: "ordinal", axis: null, scale: { domain: [...rows.keys()] } } },
     layer: [
       ...layers(width),
-      text("name", { align: "left", x: isStacked ? 0 : -left }, { tooltip: TIP.tooltip }),
-      text("words", { align: isStacked ? "right" : "left", x: isStacked ? width : width + GAP, color: theme.muted }),
+      text("name", { align: "left", x: isStacked ? 0 : -left, ...(isTall && { dy: -31 }) }, { tooltip: TIP.tooltip }),
+      text("words", {
+        ...(isStacked
+          ? { align: isTall ? "left" : "right", x: isTall ? 0 : width }
+          : { align: "left", x: width + GAP }),
+        color: theme.muted,
+      }),
     ],
   };
 }

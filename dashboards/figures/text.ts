@@ -27,16 +27,20 @@ export function fitted(text: string, room: number, measure: Measure): string {
   return "…";
 }
 
-/** Fits names that stand side by side. Where a cut would make two alike, what all of them share goes instead. */
+/** Fits names that stand side by side. The words that all of them share are the first to go. */
 export function fittedApart(texts: string[], room: number, measure: Measure): string[] {
-  const cut = texts.map((text) => fitted(text, room, measure));
-  if (new Set(cut).size === new Set(texts).size) return cut;
+  if (widest(texts, measure) <= room) return texts;
   const words = texts.map((text) => text.split(/(?<=[\s,/_-])/));
-  const isShared = (word: string): boolean => word !== "· " && words.every((own) => own.includes(word));
-  return words.map((own) => {
-    const telling = own.map((word) => (isShared(word) ? "…" : word)).join("");
-    return fitted(telling.replace(/…+/g, "…"), room, measure);
-  });
+  const [first = []] = words;
+  const shared = new Set(first.filter((word) => word !== "· " && words.every((own) => own.includes(word))));
+  const telling = words.map((own) =>
+    own
+      .map((word) => (shared.has(word) ? "…" : word))
+      .join("")
+      .replace(/…+/g, "…"),
+  );
+  const distinct = new Set(texts).size;
+  return (distinct > 1 && new Set(telling).size === distinct ? telling : texts).map((it) => fitted(it, room, measure));
 }
 
 export function wrapped(text: string, room: number, measure: Measure): string[] {

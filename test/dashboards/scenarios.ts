@@ -43,9 +43,9 @@ function grid(cells, tasks = TASKS) {
 
 const one = async (run) => [await writeRun(run)];
 
-/** Each gives run folders. */
+/** Each gives run folders. The widest are also tried on a phone. */
 export const SCENARIOS = {
-  "a whole study": { runs: () => writeStudy(scratch()) },
+  "a whole study": { onPhone: true, runs: () => writeStudy(scratch()) },
   scripted: {
     runs: () =>
       one(
@@ -63,6 +63,7 @@ export const SCENARIOS = {
   "all errors": { runs: () => one(grid([{ faults: 99 }, { harness: "dsh", faults: 99 }])) },
   "unknown cost": { runs: () => one(grid([{ model: "qwen3-coder", cost: null, currency: null }])) },
   "mixed currencies": {
+    onPhone: true,
     runs: () =>
       one(
         grid([
@@ -94,7 +95,19 @@ export const SCENARIOS = {
       await writeRun({ dir: join(scratch(), "friday"), ...grid([{ skill: 12, cost: "0.02" }], TASKS.slice(2)) }),
     ],
   },
+  "every mark": {
+    runs: () =>
+      one(
+        grid([
+          { model: "stub", scripted: true },
+          { model: "old", imported: "table", requests: null },
+          { harness: "own", unmetered: true, requests: null, cost: null },
+          { model: "judged", model_graded: true },
+        ]),
+      ),
+  },
   "hostile names": {
+    onPhone: true,
     runs: () => {
       const cells = HOSTILE.map((name, index) => ({
         model: name,

@@ -27,6 +27,7 @@ export function OverviewPage({ dashboard, params, isLive }: PageProps): VNode {
   const levels = (axis: "harness" | "profile"): number => new Set(cells.map((cell) => cell[axis])).size;
   const isSmall = figures.map.charts.length === 1 && cells.length <= 12 && levels("harness") * levels("profile") <= 3;
   const isGraded = summary.passed + summary.failed > 0;
+  const warnings = caveats(summary).filter((line) => !verdict.headline.includes(line));
   const flips = verdict.interactions.map(({ profile, words }) => ({
     ...(verdict.interactions.length > 1 && { title: `With profile ${profile}` }),
     items: words,
@@ -34,7 +35,7 @@ export function OverviewPage({ dashboard, params, isLive }: PageProps): VNode {
   return (
     <>
       <Headline lines={verdict.headline} />
-      {summary.planned > 0 && <Notes lines={[totalsLine(summary), ...caveats(summary)]} />}
+      {summary.planned > 0 && <Notes lines={[totalsLine(summary), ...warnings]} />}
       {isLive && <Unfinished />}
       {verdict.confounds.length > 0 && (
         <details>
