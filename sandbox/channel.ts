@@ -37,7 +37,8 @@ interface RunningJob extends Waiting<number> {
   receive(chunk: Buffer): void;
   /** The process that will report the job's exit. */
   reporter?: string | undefined;
-  reporterWasMissing?: boolean;
+  /** Set while the reporter is missing, to how many chunks of output the channel had carried by then. */
+  missingAtChunk?: number | undefined;
   /** Set once it has been killed, to the heartbeats answered since. */
   heartbeatsSinceKill?: number;
 }
@@ -55,6 +56,7 @@ export class Channel {
   readonly #onJobsLost: () => void;
   #nextId = 0;
   #silentHeartbeats = 0;
+  #chunks = 0;
   #diagnostics = "";
 
   /** `onJobsLost` is called when something inside, such as `kill -9 -1`, has killed or stopped the supervisor's helpers. */
@@ -74,6 +76,7 @@ export class Channel {
         speaker = id;
       }),
     );
+    stdout.on("data", () => this.#chunks++);
     let partialLine = "";
     stderr.setEncoding("utf8").on("data", (text: string) => {
       const lines = (partialLine + text).split("\n");
@@ -235,9 +238,9 @@ export class Channel {
     for (const [id, job] of this.#jobs) {
       if (job.reporter === undefined) continue;
       const check = this.test(`hg_is_running ${job.reporter}`).then((isThere) => {
-        // Missing once, it may just have ended, with its last output still on the way.
-        if (job.reporterWasMissing && this.#jobs.has(id)) this.#onJobsLost();
-        job.reporterWasMissing = !isThere;
+        // It may just have ended, with its last output waiting its turn for as long as other jobs print.
+        if (job.missingAtChunk === this.#chunks && this.#jobs.has(id)) this.#onJobsLost();
+        job.missingAtChunk = isThere ? undefined : this.#chunks;
       });
       ignoringLoss(check);
     }

@@ -42,7 +42,6 @@ const BUILD_KEYS = words(
 const SAFE_CAPABILITIES = words(`
   AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL MKNOD NET_BIND_SERVICE NET_RAW SETFCAP SETGID SETPCAP SETUID
   SYS_CHROOT SYS_PTRACE`);
-const OWN_NAMESPACE = /^(none|private|shareable|service:.*)$/;
 
 /** All that the project may not do, each with its place in the file. */
 export function faultsOf(project: Project, environment: Environment): string[] {
@@ -139,8 +138,9 @@ class Check {
 
   #namespaces(at: string, service: ComposeService): void {
     for (const key of ["cgroup", "ipc", "network_mode", "pid", "userns_mode", "uts"]) {
-      const mode = String(service[key] ?? "private");
-      if (OWN_NAMESPACE.test(mode)) continue;
+      const mode = String(service[key] ?? "none");
+      // For a network, any other word is the name of one of the user's.
+      if (/^(none$|service:)/.test(mode) || (key !== "network_mode" && /^(private|shareable)$/.test(mode))) continue;
       if (key === "network_mode" && !isAlways("public", this.#environment)) {
         this.refuse(`${at}network_mode ${mode} would escape the task's network policy`);
       } else if (key !== "network_mode" || mode !== "bridge") this.needs("host-namespaces", `${at}${key} ${mode}`);

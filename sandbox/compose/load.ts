@@ -19,17 +19,19 @@ export async function loadProject(environment: Environment, composeFile: string)
     if (faults.length > 0) throw new SetupError(faults.join("; "));
     return project;
   } catch (error) {
-    throw error instanceof SetupError ? new SetupError(`its ${composeFile}: ${error.message}`) : error;
+    throw error instanceof SetupError
+      ? new SetupError(`its ${composeFile}: ${error.message.replace(` of ${composeFile}:`, ":")}`)
+      : error;
   }
 }
 
 async function resolveProject(environment: Environment, composeFile: string): Promise<Project> {
-  const sources = sourcesOf(environment.context, composeFile);
   const program = await composeProgram();
   const dir = await realpath(await mkdtemp(join(tmpdir(), "harnessgrid-")));
   const contextDir = join(dir, "environment");
   const variables = variablesOf(environment, contextDir);
   try {
+    const sources = sourcesOf(environment.context, composeFile, contextDir);
     for (const [path, text] of sources) {
       await mkdir(dirname(join(contextDir, path)), { recursive: true });
       await writeFile(join(contextDir, path), text);

@@ -8,6 +8,9 @@ import { type ContextEntry, SetupError } from "../types.ts";
 
 const MAX_LENGTH = 2 ** 20;
 const MAX_ALIASES = 10_000;
+const MAX_FILES = 100;
+
+type Fields = Record<string, unknown>;
 
 /** Compose reads `0440` as octal, which YAML 1.2 does not. */
 const withOctals = (tags: Tags): Tags => [
@@ -20,8 +23,11 @@ const withOctals = (tags: Tags): Tags => [
   ...tags,
 ];
 
-/** The compose file and every file that it has Compose read, by their paths in the context. */
-export function sourcesOf(context: ContextEntry[], composeFile: string): Map<string, string> {
+/**
+ * The compose file and every file that it has Compose read, by their paths in the context. They name each other by
+ * absolute paths under `dir`, since versions of Compose differ on where a relative one starts.
+ */
+export function sourcesOf(context: ContextEntry[], composeFile: string, dir: string): Map<string, string> {
   const sources = new Map<string, string>();
   const seen = new Set<string>();
 
@@ -34,42 +40,58 @@ export function sourcesOf(context: ContextEntry[], composeFile: string): Map<str
     }
     return path;
   };
-  const addText = (path: string): void => {
+  const addText = (path: string): string => {
     const text = textIn(context, path);
     if (text !== undefined && !sources.has(path)) sources.set(path, text.replaceAll("\r\n", "\n"));
+    return posix.join(dir, path);
+  };
+
+  const placeInclude = (included: unknown, base: string): object => {
+    const { path = included, env_file, project_directory } = fieldsOf(included);
+    if (project_directory !== undefined) throw new SetupError("include: project_directory is not supported");
+    const files = listOf(path).map((file) => locate("include", base, file));
+    return {
+      path: files.map((file) => addYaml(file, posix.dirname(files[0] ?? ""))),
+      env_file: env_file && listOf(env_file).map((file) => addText(locate("include", base, file))),
+    };
+  };
+
+  const placeService = (name: string, service: Fields, base: string): Fields => {
+    const { file } = fieldsOf(service.extends);
+    const placed = { ...service };
+    const find = (key: string, written: unknown): string => locate(`services.${name}.${key}`, base, written);
+    if (file !== undefined) placed.extends = { ...fieldsOf(service.extends), file: addYaml(find("extends", file)) };
+    for (const key of ["env_file", "label_file"].filter((key) => key in service)) {
+      placed[key] = listOf(service[key]).map((item) =>
+        typeof item === "object"
+          ? { ...item, path: addText(find(key, fieldsOf(item).path)) }
+          : addText(find(key, item)),
+      );
+    }
+    return placed;
   };
 
   /** `base` is the folder that its relative paths start from. */
-  const addYaml = (path: string, base = posix.dirname(path)): void => {
-    if (seen.has(`${path}\0${base}`)) return;
-    seen.add(`${path}\0${base}`);
+  const addYaml = (path: string, base = posix.dirname(path)): string => {
+    if (seen.has(path)) return posix.join(dir, path);
+    if (seen.add(path).size > MAX_FILES) throw new SetupError(`it is spread over more than ${MAX_FILES} files`);
     const content = parse(path, textIn(context, path));
-    sources.set(path, stringify(content, { defaultStringType: "QUOTE_DOUBLE", aliasDuplicateObjects: false }));
+    const services = Object.entries(fieldsOf(content.services));
+    const placed = {
+      ...content,
+      include: listOf(content.include).map((included) => placeInclude(included, base)),
+      services: Object.fromEntries(services.map(([name, it]) => [name, placeService(name, fieldsOf(it), base)])),
+    };
+    sources.set(path, stringify(placed, { defaultStringType: "QUOTE_DOUBLE", aliasDuplicateObjects: false }));
     addText(posix.join(base, ".env"));
-
-    for (const included of listOf(content.include)) {
-      const { path: paths = included, env_file, project_directory } = fieldsOf(included);
-      if (project_directory !== undefined) throw new SetupError("include: project_directory is not supported");
-      const files = listOf(paths).map((file) => locate("include", base, file));
-      for (const file of files) addYaml(file, posix.dirname(files[0] ?? ""));
-      for (const file of listOf(env_file)) addText(locate("include", base, file));
-    }
-    for (const [name, service] of Object.entries(fieldsOf(content.services))) {
-      const fields = fieldsOf(service);
-      const { file } = fieldsOf(fields.extends);
-      if (file !== undefined) addYaml(locate(`services.${name}.extends`, base, file));
-      for (const key of ["env_file", "label_file"]) {
-        for (const item of listOf(fields[key]))
-          addText(locate(`services.${name}.${key}`, base, fieldsOf(item).path ?? item));
-      }
-    }
+    return posix.join(dir, path);
   };
 
   addYaml(composeFile);
   return sources;
 }
 
-function parse(path: string, text: string | undefined): Record<string, unknown> {
+function parse(path: string, text: string | undefined): Fields {
   if (text === undefined) throw new SetupError(`there is no file ${path}`);
   if (text.length > MAX_LENGTH) throw new SetupError(`${path} is larger than 1 MiB`);
   if (text.includes("\0")) throw new SetupError(`${path} is not UTF-8 text; save it as UTF-8`);
@@ -94,8 +116,8 @@ function parse(path: string, text: string | undefined): Record<string, unknown> 
   }
 }
 
-function fieldsOf(value: unknown): Record<string, unknown> {
-  return typeof value === "object" && value !== null ? (value as Record<string, unknown>) : {};
+function fieldsOf(value: unknown): Fields {
+  return typeof value === "object" && value !== null ? (value as Fields) : {};
 }
 
 function listOf(value: unknown): unknown[] {

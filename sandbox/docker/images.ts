@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import type Docker from "dockerode";
+import pLimit from "p-limit";
 import { messageOf } from "../../support/errors.ts";
 import { type Build, type ImageSource, isMainBuild } from "../builds.ts";
 import { buildContext, textIn } from "../context.ts";
@@ -13,6 +14,7 @@ import { type ContextEntry, type Environment, SetupError } from "../types.ts";
 import { type Engine, unlessMissing } from "./engine.ts";
 
 const BUILDX = "docker-buildx";
+const PARALLEL_WRITES = 8;
 const LOG_TAIL_LENGTH = 1_500;
 const IMAGE_NAME = /^\w[\w.:@-]*(\/\w[\w.:@-]*)*$/;
 
@@ -176,23 +178,27 @@ export function majorOf({ version }: Engine): number {
   return Number.parseInt(version, 10);
 }
 
-/** Links come last, so that nothing is written through one. */
+/** Links come after files, so that nothing is written through one, and times last, since each new entry changes them. */
 async function writeTree(root: string, entries: ContextEntry[]): Promise<void> {
-  await mkdir(root);
+  // An ignored folder may hold a file that is let in again.
+  const modes = new Map([[".", 0o755]]);
   for (const entry of entries) {
-    const path = join(root, entry.path);
-    // An ignored folder may hold a file that is let in again.
-    await mkdir(entry.type === "directory" ? path : dirname(path), { recursive: true });
-    if (entry.type === "file") await writeFile(path, entry.read());
+    for (let up = dirname(entry.path); !modes.has(up); up = dirname(up)) modes.set(up, 0o755);
+    if (entry.type === "directory") modes.set(entry.path, entry.mode);
   }
-  for (const entry of entries) if (entry.type === "link") await symlink(entry.target, join(root, entry.path));
-  const modes = new Map<string, number>();
-  for (const entry of entries) {
-    for (let up = dirname(entry.path); up !== "." && !modes.has(up); up = dirname(up)) modes.set(up, 0o755);
-    if (entry.type !== "link") modes.set(entry.path, entry.mode);
-  }
-  for (const [path, mode] of modes) {
-    await chmod(join(root, path), mode);
-    await utimes(join(root, path), MODIFIED, MODIFIED);
-  }
+  for (const folder of modes.keys()) await mkdir(join(root, folder), { recursive: true });
+  const limit = pLimit(PARALLEL_WRITES);
+  const each = <Item>(items: Item[], work: (item: Item) => Promise<unknown>): Promise<unknown> =>
+    Promise.all(items.map((item) => limit(work, item)));
+
+  const files = entries.filter((entry) => entry.type === "file");
+  await each(files, ({ path, read }) => writeFile(join(root, path), read()));
+  await each(
+    entries.filter((entry) => entry.type === "link"),
+    ({ path, target }) => symlink(target, join(root, path)),
+  );
+  for (const { path, mode } of files) modes.set(path, mode);
+  await each([...modes], ([path, mode]) =>
+    Promise.all([chmod(join(root, path), mode), utimes(join(root, path), MODIFIED, MODIFIED)]),
+  );
 }

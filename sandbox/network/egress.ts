@@ -13,6 +13,8 @@ export const PROXY_PORT = 31_289;
 export const HTTP_PORT = 80;
 export const TLS_PORT = 443;
 const CONNECT_TIMEOUT_MS = 60_000;
+/** Each takes one of the descriptors that the runner needs for all trials. */
+const MAX_CONNECTIONS = 512;
 
 /** Addresses whose services trust whatever runs on the host. No task can list its way to them. */
 const HOST_ONLY = rangesOf(["0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "::/127", "fe80::/10", "fd00:ec2::254"]);
@@ -75,6 +77,7 @@ export class Egress {
   }
 
   async #admit(client: Client, host: string): Promise<{ host: string; lookup: LookupFunction }> {
+    if (this.#hosts.size >= MAX_CONNECTIONS) throw new Error(`${MAX_CONNECTIONS} connections are open already`);
     this.#hosts.set(client, host);
     client.on("close", () => this.#hosts.delete(client));
     const addresses = await this.resolve(host);

@@ -23,7 +23,7 @@ test.each([
 ])("Compose is never shown a way to a host file: %s", (text, reason) => {
   const files = { "sub/base.yaml": "services: { b: { env_file: ../../x } }" };
   const { context } = withCompose(text, { files, links: { away: "/etc/passwd" } });
-  expect(() => sourcesOf(context, COMPOSE)).toThrow(reason);
+  expect(() => sourcesOf(context, COMPOSE, "/copies")).toThrow(reason);
 });
 
 describe.runIf(hasCompose)("the plan", () => {
@@ -103,10 +103,22 @@ describe.runIf(hasCompose)("the plan", () => {
       ["services: { main: { privileged: '$ON' } }", /main.privileged needs/],
       ["services: { a: { extends: { file: base.yaml, service: b } } }", /a.privileged needs/],
       ["include: [base.yaml]", /b.privileged needs/],
+      ["include: [{ path: sub/nested.yaml }]", /c.cap_add SYS_ADMIN needs/],
+      ["services: { main: { network_mode: private } }", /network_mode private needs/],
       ["services: { a: { image: ../x } }", /"..\/x" is not the name of an image/],
       ["services: { main: { colour: red } }", /colour/],
     ];
-    const settings = { files: { "base.yaml": base, ".env": "ON=true" }, links: { away: "/etc" } };
+    const settings = {
+      files: {
+        "base.yaml": base,
+        ".env": "ON=true",
+        "sub/.env": "CAP=SYS_ADMIN",
+        "sub/c.env": "A=1",
+        "sub/nested.yaml":
+          "services: { c: { extends: { file: ../base.yaml, service: b }, env_file: [{ path: c.env }], cap_add: [$CAP] } }",
+      },
+      links: { away: "/etc" },
+    };
     const refusals = await refusalsOf(
       "docker",
       cases.map(([text]) => withCompose(text, settings)),
