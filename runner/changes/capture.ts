@@ -32,7 +32,7 @@ export async function captureChanges(
   // Part of an installed package is of no use to anyone.
   const wanted = unlisted === 0 && bytesOf(listed) <= MAX_KEPT_BYTES ? listed : smallestOf(inside.slice(0, MAX_LISTED));
   const paths = wanted.flatMap(({ path, type }) => (type === "file" ? path : []));
-  const contents = await readFiles(sandbox, paths, bytesOf(wanted));
+  const contents = await readFiles(sandbox, paths);
 
   const files = listed.flatMap((change): Change[] => {
     const [after, before] = [contents.get(change.path), baseline.contents.get(change.path)];

@@ -4,7 +4,7 @@ import { Parser } from "tar/parse";
 import { PLACES } from "../../adapters/cli-harness.ts";
 import type { Change } from "../../results/changes.ts";
 import { quote } from "../../sandbox/quote.ts";
-import type { Sandbox } from "../../sandbox/types.ts";
+import type { ExecResult, Sandbox } from "../../sandbox/types.ts";
 
 /** Its ctime is when the agent began, by the sandbox's own clock. */
 export const START_MARK = "/dev/.started";
@@ -13,7 +13,8 @@ export const CREATION_MARK = "/.dockerenv";
 
 export const HARNESS_STATE = posix.dirname(PLACES.home);
 const NOT_THE_AGENTS = ["/proc", "/sys", "/dev", "/tests", "/solution", "/logs/verifier", "/logs/agent", HARNESS_STATE];
-const MAX_LISTING_BYTES = 128 * 2 ** 20;
+const MAX_OUTPUT_BYTES = 128 * 2 ** 20;
+const MAX_ARGUMENT_BYTES = 8_192;
 const TIMEOUT_MS = 120_000;
 const SMALL_FILE_KIB = 128;
 const SMALL_FILES_BYTES = 4 * 2 ** 20;
@@ -43,7 +44,7 @@ const LIST = `${SCAN}
 const NAMES = `${SCAN}
   exec find "\${scan[@]}" -type d -printf 'd%m:%U:%G %p\\0' -o -printf '%y %p\\0'`;
 
-const TAR = "TAR_OPTIONS= tar --null --no-recursion --hard-dereference -cPf - -T -";
+const TAR = "tar --no-recursion --hard-dereference -cPf -";
 const TYPES: Record<string, Change["type"]> = { f: "file", d: "directory", l: "link" };
 
 export type Listed = Required<Omit<Change, "change" | "after" | "before" | "target">> & {
@@ -61,10 +62,10 @@ export interface Listing {
 
 /** Everything that may have changed, with all its siblings. Undefined if the image's tools cannot tell. */
 export async function listFiles(sandbox: Sandbox): Promise<Listing | undefined> {
-  const fields = (await run(sandbox, LIST))?.toString().split("\0");
+  const fields = await fieldsOf(sandbox, LIST);
   if (!fields) return undefined;
   const entries = new Map<string, Listed>();
-  for (let at = 1; at + 3 < fields.length; at += 3) {
+  for (let at = 1; at + 2 < fields.length; at += 3) {
     const [numbers = "", path = "", target] = fields.slice(at, at + 3);
     const [letter = "", mode = "", ...rest] = numbers.split(" ");
     const [uid = 0, gid = 0, size = 0, mtime = 0, ctime = 0] = rest.map(Number);
@@ -76,27 +77,39 @@ export async function listFiles(sandbox: Sandbox): Promise<Listing | undefined> 
 }
 
 /** Each path with a signature: its type, and for a folder its mode and owner. No other file needs a `stat`. */
-export async function listNames(sandbox: Sandbox): Promise<string[] | undefined> {
-  return (await run(sandbox, NAMES))?.toString().split("\0").slice(0, -1);
+export function listNames(sandbox: Sandbox): Promise<string[] | undefined> {
+  return fieldsOf(sandbox, NAMES);
 }
 
-export async function readFiles(sandbox: Sandbox, paths: string[], bytes: number): Promise<Map<string, Buffer>> {
+export async function readFiles(sandbox: Sandbox, paths: string[]): Promise<Map<string, Buffer>> {
   if (paths.length === 0) return new Map();
-  // A file may have grown since it was listed, and each has a header and some padding.
-  const command = `exec 2>/dev/null; ${TAR} | head -c ${2 * bytes + 8_192 * (paths.length + 2)}`;
-  return filesIn(await run(sandbox, command, Buffer.from(`${paths.join("\0")}\0`)));
+  const names = Buffer.from(`${paths.join("\0")}\0`);
+  // Arguments spare the usual trial a few processes.
+  const [list, stdin] = names.length < MAX_ARGUMENT_BYTES ? [`-- ${quote(...paths)}`] : ["--null -T -", names];
+  return filesIn((await run(sandbox, `exec 2>/dev/null; exec ${TAR} ${list}`, stdin))?.output);
 }
 
 export async function readSmallFiles(sandbox: Sandbox, dir: string): Promise<Map<string, Buffer>> {
   const find = `find ${quote(dir)} -xdev '(' -name .git -o -name node_modules ')' -prune -o`;
   const small = `-type f -size -${SMALL_FILE_KIB + 1}k -print0`;
-  return filesIn(await run(sandbox, `exec 2>/dev/null; ${find} ${small} | ${TAR} | head -c ${SMALL_FILES_BYTES}`));
+  const command = `exec 2>/dev/null; ${find} ${small} | ${TAR} --null -T - | head -c ${SMALL_FILES_BYTES}`;
+  return filesIn((await run(sandbox, command))?.output);
 }
 
-async function run(sandbox: Sandbox, command: string, stdin?: Buffer): Promise<Buffer | undefined> {
-  const options = { user: "0", maxOutputBytes: MAX_LISTING_BYTES, signal: AbortSignal.timeout(TIMEOUT_MS) };
-  const { exitCode, output, truncated } = await sandbox.exec(command, { ...options, ...(stdin && { stdin }) });
-  return exitCode === 0 && !truncated ? output : undefined;
+async function fieldsOf(sandbox: Sandbox, command: string): Promise<string[] | undefined> {
+  const result = await run(sandbox, command);
+  return result?.exitCode === 0 ? result.output.toString().split("\0").slice(0, -1) : undefined;
+}
+
+async function run(sandbox: Sandbox, command: string, stdin?: Buffer): Promise<ExecResult | undefined> {
+  const bounds = { maxOutputBytes: MAX_OUTPUT_BYTES, signal: AbortSignal.timeout(TIMEOUT_MS) };
+  const result = await sandbox.exec(command, {
+    user: "0",
+    env: { TAR_OPTIONS: "" },
+    ...bounds,
+    ...(stdin && { stdin }),
+  });
+  return result.truncated ? undefined : result;
 }
 
 /** The whole files of an archive that may be cut short. */
