@@ -202,7 +202,7 @@ function launchScript({ command, env, cwd = "." }: Launch, prepare = ""): string
   return `
 { echo unset ${changed}; declare -p ${changed} 2>/dev/null; echo '[[ ! -r \${BASH_ENV-} ]] || . "$BASH_ENV"'; } > ${PLACES.taskBashEnv}
 for name in $(compgen -e); do printf '%s=%s\\0' "$name" "\${!name}"; done > ${PLACES.taskEnv}
-cp -R ${STATE}/seed ${PLACES.home} && cd ${quote(cwd)} || exit
+mkdir -p ${PLACES.home} && cp -Rf ${STATE}/seed/. ${PLACES.home} && cd ${quote(cwd)} || exit
 ${prepare}
 unset ${NOT_FOR_HARNESS.join(" ")}
 bypass=\${no_proxy:-\${NO_PROXY:-}}

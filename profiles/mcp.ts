@@ -53,6 +53,13 @@ export function hostVariablesOf({ mcp_servers = [] }: Profile): string[] {
   return [...new Set(JSON.stringify(mcp_servers).match(VARIABLE))].map((template) => template.slice(2, -1));
 }
 
+/** Their values, which are hidden in all that a trial keeps. Throws if one is not set. */
+export function secretsOfProfile(profile: Profile): Record<string, string> {
+  const values = hostVariablesOf(profile).map((name) => [name, hostValue(name, profile)] as const);
+  // A shorter one is no key, and is part of too much else.
+  return Object.fromEntries(values.filter(([, { length }]) => length >= 4));
+}
+
 function hostValue(name: string, profile: Profile): string {
   const value = process.env[name]?.trim();
   if (value) return value;

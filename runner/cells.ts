@@ -3,10 +3,11 @@ import type { Harness } from "../adapters/index.ts";
 import { isTranslated, type Model } from "../gateway/models.ts";
 import type { ProtocolName } from "../gateway/protocols/types.ts";
 import { loadProfile } from "../profiles/load.ts";
-import { mcpServersOf } from "../profiles/mcp.ts";
+import { secretsOfProfile } from "../profiles/mcp.ts";
 import type { TrialLimits } from "../profiles/schema.ts";
 import type { Profile } from "../profiles/types.ts";
 import type { Cell } from "../results/record.ts";
+import { InputError } from "../support/errors.ts";
 import { type Axes, NO_MODEL } from "./axes.ts";
 
 /** A cell with the things that its names stand for. */
@@ -34,7 +35,9 @@ export function crossAxes(
   for (const profile of profiles ?? []) {
     requireKnownHarnesses(profile, harnesses);
     // An unset variable stops the plan, and not a trial.
-    mcpServersOf({ profile });
+    const secrets = secretsOfProfile(profile);
+    const key = models.find(({ api_key_env }) => api_key_env && Object.hasOwn(secrets, api_key_env))?.api_key_env;
+    if (key) throw new InputError(`${profile.file}: ${key} is a model's key, which no sandbox may hold.`);
   }
   for (const harness of harnesses) {
     const { protocols, profiles: honoured, unmetered } = harness.adapter;

@@ -1,7 +1,10 @@
 import type { Command } from "commander";
 
 export function registerProfiles(program: Command): void {
-  const profiles = program.command("profiles").description("list the shipped profiles, or show what one resolves to");
+  const profiles = program
+    .command("profiles")
+    .description("list the shipped profiles, or show what one resolves to")
+    .addHelpText("after", "\nExample:\n  harnessgrid profiles show standard");
 
   profiles
     .command("list")
