@@ -1,6 +1,7 @@
 // Packs trajectories into a report, as compressed blocks that the page opens only when one is asked for.
 import { readFileSync, statSync } from "node:fs";
-import { gzipSync } from "node:zlib";
+import { promisify } from "node:util";
+import { gzip } from "node:zlib";
 import { readRuns } from "../../results/runs.ts";
 import type { AttemptFiles } from "./attempt-folder.ts";
 import { evidenceOf } from "./evidence.ts";
@@ -25,6 +26,8 @@ export interface Embedded {
   leftOut: number;
 }
 
+type Entry = [key: string, value: unknown];
+
 interface Trial {
   index: RunIndex;
   trial: string;
@@ -36,7 +39,7 @@ export async function embedTrajectories(dirs: string[], limitBytes = LIMIT_BYTES
   const trials = inOrder(readRuns(dirs).map((run) => new RunIndex(run).refresh()));
   const blocks = new Blocks(limitBytes);
   const trajectories: { trial: string; key: string; file: string }[] = [];
-  const held = blocks.pack(trials, ({ index, trial, attempts }) => {
+  const held = await blocks.pack(trials, ({ index, trial, attempts }) => {
     const key = keyOf(index.run, trial);
     const all = attempts.map((info) => ({ info, files: index.filesOf(info) }));
     const records = all.map(({ files }) => files.get("transcript.jsonl") ?? files.get("trajectory.jsonl"));
@@ -48,12 +51,12 @@ export async function embedTrajectories(dirs: string[], limitBytes = LIMIT_BYTES
     return [key, all.map(({ info, files }) => readAttempt(index, info, files))];
   });
   // As stored, each request is its difference from an earlier one. The page rebuilds it.
-  const requests = blocks.pack(trajectories, ({ trial, key, file }) =>
+  const requests = await blocks.pack(trajectories, ({ trial, key, file }) =>
     trial in held && sizeOf(file) <= MOST_TRIAL_BYTES ? [key, readFileSync(file, "utf8")] : undefined,
   );
   const index: EmbeddedIndex = { limit_bytes: limitBytes, trials: held, requests };
   const kept = Object.keys(held).length;
-  const markup = [element("index", JSON.stringify(index)), ...blocks.elements].join("\n");
+  const markup = [await element("index", JSON.stringify(index)), ...blocks.elements].join("\n");
   return { markup, kept, leftOut: trials.length - kept };
 }
 
@@ -94,42 +97,47 @@ class Blocks {
   }
 
   /** Packs entries in order until a block does not fit. Returns the name of the block that holds each key. */
-  pack<Item>(
-    items: Item[],
-    entryOf: (item: Item) => [key: string, value: unknown] | undefined,
-  ): Record<string, string> {
+  async pack<Item>(items: Item[], entryOf: (item: Item) => Entry | undefined): Promise<Record<string, string>> {
     const places: Record<string, string> = {};
-    const pending = new Map<string, string>();
-    let size = 0;
-    const flush = (): boolean => {
+    const batches = batched(items, entryOf);
+    for (let batch = batches.next().value; batch; ) {
+      const { keys, json } = batch;
       const name = String(this.elements.length);
-      const block = element(name, `{${[...pending.values()].join()}}`);
-      const fits = block.length <= this.#room && size <= this.#mayRead;
-      if (fits) for (const key of pending.keys()) places[key] = name;
-      if (fits) this.elements.push(block);
-      this.#room -= fits ? block.length : 0;
-      this.#mayRead -= size;
-      pending.clear();
-      size = 0;
-      return fits;
-    };
-    for (const item of items) {
-      const entry = entryOf(item);
-      if (!entry) continue;
-      const json = `${JSON.stringify(entry[0])}:${JSON.stringify(entry[1])}`;
-      pending.set(entry[0], json);
-      size += json.length;
-      if (size >= Math.min(BLOCK_BYTES, this.#room) && !flush()) break;
+      const packing = element(name, json);
+      // The next batch is read while another thread compresses this one.
+      batch = batches.next().value;
+      const block = await packing;
+      if (block.length > this.#room || json.length > this.#mayRead) break;
+      this.#room -= block.length;
+      this.#mayRead -= json.length;
+      this.elements.push(block);
+      for (const key of keys) places[key] = name;
     }
-    if (pending.size > 0) flush();
     return places;
   }
 }
 
+/** Entries as JSON objects of about one block each. */
+function* batched<Item>(
+  items: Item[],
+  entryOf: (item: Item) => Entry | undefined,
+): Generator<{ keys: string[]; json: string }, undefined> {
+  let [keys, members]: [string[], string] = [[], ""];
+  for (const [index, item] of items.entries()) {
+    const entry = entryOf(item);
+    if (entry)
+      members += `${keys.push(entry[0]) > 1 ? "," : ""}${JSON.stringify(entry[0])}:${JSON.stringify(entry[1])}`;
+    if (keys.length === 0 || (members.length < BLOCK_BYTES && index < items.length - 1)) continue;
+    yield { keys, json: `{${members}}` };
+    [keys, members] = [[], ""];
+  }
+}
+
 /** Base64 holds nothing that could end the element. */
-function element(name: string, json: string): string {
-  const packed = gzipSync(json, { level: 4 }).toString("base64");
-  return `<script type="application/octet-stream" id="trajectories-${name}">${packed}</script>`;
+async function element(name: string, json: string): Promise<string> {
+  // With room for all its output, zlib never waits for this thread.
+  const packed = await promisify(gzip)(json, { level: 4, chunkSize: BLOCK_BYTES });
+  return `<script type="application/octet-stream" id="trajectories-${name}">${packed.toString("base64")}</script>`;
 }
 
 function sizeOf(file: string | undefined): number {
