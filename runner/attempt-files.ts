@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { hideInText, hideValues } from "../adapters/own/host-variables.ts";
+import { secretsOfProfile } from "../profiles/mcp.ts";
 import { secretsOfTask } from "../tasks/grants.ts";
 import type { Trial } from "./order.ts";
 import { secretsOf } from "./own-harnesses.ts";
@@ -10,7 +11,7 @@ const NAME_FAULTS = ["ENAMETOOLONG", "EILSEQ", "EINVAL", "EEXIST", "EISDIR", "EN
 
 /** The host's variables that go into the trial's sandboxes. */
 export function secretsOfTrial({ arm, task }: Trial): Record<string, string> {
-  return { ...secretsOf(arm.harness), ...secretsOfTask(task) };
+  return { ...secretsOf(arm.harness), ...secretsOfProfile(arm.profile), ...secretsOfTask(task) };
 }
 
 /** For a record, whose sentences may quote a sandbox's output. */

@@ -8,7 +8,6 @@ import type { AttemptRecord, Metered, RequestRecord } from "../results/record.ts
 import { type StepRecord, saveSteps } from "../results/steps.ts";
 import { saveTranscript } from "../results/transcript.ts";
 import type { Mount, Platform, Sandbox, SandboxProvider } from "../sandbox/types.ts";
-import { secretsOfTask } from "../tasks/grants.ts";
 import { judgeUseOf } from "../tasks/judged.ts";
 import { isOffline } from "../tasks/steps.ts";
 import { secretsOfTrial, withoutValues } from "./attempt-files.ts";
@@ -116,7 +115,7 @@ async function openSession(
     pins: { effort, temperature, top_p },
     tools: expectedTools(harness.adapter, link.model.model, profile, trial.task),
     isOffline: isOffline(trial.task),
-    secrets: Object.values(secretsOfTask(trial.task)),
+    secrets: Object.values(secretsOfTrial(trial)),
     limits: { cost: limits.cost?.amount, tokens: limits.tokens, requests: limits.requests },
     trajectoryPath: join(dir, "trajectory.jsonl"),
     onRequest: (row) => {
