@@ -25,8 +25,10 @@ export interface Report {
 export async function writeReport(dirs: string[], file: string, options: ReportOptions = {}): Promise<Report> {
   // This also keeps a slip of the keyboard from overwriting a grid or a run's record.
   if (!/\.html?$/i.test(file)) throw new InputError(`${file}: a report's name must end in .html.`);
-  const whole = await readDashboard(dirs, options);
-  const embedded = options.trajectories === false ? undefined : await embedTrajectories(dirs);
+  const [whole, embedded] = await Promise.all([
+    readDashboard(dirs, options),
+    options.trajectories === false ? undefined : embedTrajectories(dirs),
+  ]);
   const dashboard = embedded ? whole : forSharing(whole);
   save(file, pageHtml(dashboard, embedded?.markup));
   const charts: string[] = [];
