@@ -30,7 +30,9 @@ export function formatDifference({ estimate, low, high }: Interval): string {
 /** Never rounds across 0.05. */
 export function formatP(p: number): string {
   if (p < 0.0001) return "< 0.0001";
-  return p >= 0.1 ? p.toFixed(2) : (p < 0.05 ? Math.min(p, 0.0499) : p).toFixed(4);
+  // An exact p is often a tie, such as 0.125, and Node and a browser miss it on different sides.
+  const exact = Number(p.toPrecision(10));
+  return exact >= 0.1 ? exact.toFixed(2) : (p < 0.05 ? Math.min(exact, 0.0499) : exact).toFixed(4);
 }
 
 type Labelled = CellScore & { label: string };

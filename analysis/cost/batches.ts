@@ -51,7 +51,7 @@ interface Grains {
   trial: string;
   /** How many graded trials their task has in their cell. */
   graded_repeats: number;
-  /** What `slotOf` makes of their dispatch, or of an imported attempt's start. */
+  /** What `slotOf` makes of their dispatch, or of an imported attempt's start. Such batches span cells. */
   slot: number | null;
 }
 
@@ -114,6 +114,8 @@ export async function readBatches<Grain extends keyof Grains>(
   const totals = `${sums(["cost", "cost_ceiling"])},
     min(prompt) AS prompt, min(dispatched) AS dispatched, min(completed) AS completed`;
 
+  const cell = grain === "slot" ? "NULL" : "{model: model, harness: harness, profile: profile}";
+
   // By attempt first, so that the joins see few rows.
   return database.rows(`
     WITH sent AS MATERIALIZED (
@@ -124,7 +126,7 @@ export async function readBatches<Grain extends keyof Grains>(
     ), tried AS (
       SELECT run, trial, attempt, model, scripted, requests, ${FATE} AS fate,
         imported, unmetered, incomplete_requests, cost, currency, input_tokens + output_tokens AS tokens,
-        {model: model, harness: harness, profile: profile} AS cell, ${slotOf("epoch_ms(started_at)")} AS slot,
+        ${cell} AS cell, ${slotOf("epoch_ms(started_at)")} AS slot,
         count(*) FILTER (fate = 'graded') OVER (PARTITION BY run, model, harness, profile, task) AS graded_repeats
       FROM attempts
       QUALIFY row_number() OVER (PARTITION BY run, trial, attempt) = 1
