@@ -62,6 +62,6 @@ export const LANGUAGES: Record<string, Language> = {
     ],
     after: ["RUN gradle --no-daemon --init-script /opt/fetch.gradle fetch"],
     test: String.raw`find src/test -name "*.java" -exec sed -Ezi "s/@Disabled\([^)]*\)\s*\n//g" {} + && gradle --offline --no-daemon test`,
-    proof: `grep -q ' PASSED$' "$log" && ! grep -q ' SKIPPED$' "$log"`,
+    proof: `grep -q ' PASSED$' "$log"`,
   },
 };

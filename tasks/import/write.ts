@@ -65,22 +65,24 @@ function folderNames(drafts: Draft[]): Map<string, Draft> {
 
 function writeTask({ id, instruction, config, files }: Draft, dir: string): void {
   const metadata = { source_id: id, ...config.metadata };
-  // TOML has no null, and no way to write half of a surrogate pair.
-  const plain = JSON.stringify({ schema_version: "1.4", ...config, metadata }, (_, value) =>
-    typeof value === "string" ? Buffer.from(value).toString() : (value ?? undefined),
-  );
+  const plain = JSON.stringify({ schema_version: "1.4", ...config, metadata }, (_, value) => forToml(value));
   const all: [string, Content][] = Object.entries({
     ...files,
     "task.toml": `${stringify(JSON.parse(plain))}\n`,
     "instruction.md": `${instruction.trimEnd()}\n`,
   });
-  // Links come last, so that nothing is written through one.
-  const isLink = (content: Content): number => Number(typeof content === "object" && "target" in content);
-  for (const [path, content] of all.sort((a, b) => isLink(a[1]) - isLink(b[1]))) put(join(dir, path), content);
+  // Every folder is made first, so that none can turn out to be a link.
+  for (const folder of new Set(all.map(([path]) => dirname(join(dir, path))))) mkdirSync(folder, { recursive: true });
+  for (const [path, content] of all) put(join(dir, path), content);
+}
+
+/** TOML has no null, and no way to write half of a surrogate pair. */
+function forToml(value: unknown): unknown {
+  if (Array.isArray(value)) return value.filter((item) => item !== null);
+  return typeof value === "string" ? Buffer.from(value).toString() : (value ?? undefined);
 }
 
 function put(path: string, content: Content): void {
-  mkdirSync(dirname(path), { recursive: true });
   if (typeof content === "string" || Buffer.isBuffer(content)) {
     writeFileSync(path, content, { mode: path.endsWith(".sh") ? 0o755 : 0o644 });
   } else if (content.type === "directory") mkdirSync(path, { recursive: true });
