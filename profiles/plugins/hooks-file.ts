@@ -68,7 +68,9 @@ export interface HooksFile {
 
 export function readHooksFile(file: string): HooksFile {
   const { value, locate } = readYamlFile(file, fileSchema);
-  const found = Object.entries(value.hooks).filter(([, groups]) => groups.length > 0).sort(([a], [b]) => (a < b ? -1 : 1));
+  const found = Object.entries(value.hooks)
+    .filter(([, groups]) => groups.length > 0)
+    .sort(([a], [b]) => (a < b ? -1 : 1));
   const refusals = found.flatMap(([name]) => {
     if (HOOK_EVENTS.includes(name as HookEvent)) return [];
     const why = NEVER_FIRED.includes(name)

@@ -46,16 +46,24 @@ describe.runIf(hasNode)("code mode", () => {
         "Error: the program exited with code 7 before it returned.\n\nIts output:\nbye",
       ],
       [`process.kill(process.ppid, "SIGKILL"); await tools.overlap()`, /^Error: the program was killed/],
-      [`(async () => { await tools.overlap(); console.log((await tools.bash({ command: "echo hi" })).exitCode) })()`, "0"],
+      [
+        `(async () => { await tools.overlap(); console.log((await tools.bash({ command: "echo hi" })).exitCode) })()`,
+        "0",
+      ],
       [`await new Promise(() => {})`, "Error: the program awaits a promise that nothing can settle."],
       [`console.log("in"); for (;;);`, /^Error: the program was stopped after 1 seconds of computing.*in$/s],
       [
-        `const all = []; for (let i = 0; i < 40; i++) all.push(Buffer.alloc(1e7, 1)); await tools.overlap()`,
+        `const all = []; for (let i = 0; i < 40; i++) all.push(Buffer.alloc(1e7, 1));
+         await new Promise(() => setInterval(() => all.length, 50))`,
         /limit of 150 MiB/,
       ],
       [`console.log("x".repeat(300_000)); return "end"`, /^x{20000,}\n\[The middle is left out.*\nx+\nend$/],
-      [`tools.bash({ command: "sleep 1; touch late" }); tools.bash({ command: "touch never" });
-         await new Promise((go) => setTimeout(go, 200)); throw 1`, /never ran: 1\.$/],
+      [
+        `tools.bash({ command: "touch begun; while kill -0 " + process.ppid + "; do sleep 0.05; done; mv begun late" });
+         tools.bash({ command: "touch never" });
+         setInterval(() => require("node:fs").existsSync("begun") && process.exit(1), 20)`,
+        /never ran: 1\.$/,
+      ],
       [
         `return [require("node:fs").readdirSync(".").sort(), new Map([[1, 2]])]`,
         '[["done","f","late"],"Map(1) { 1 => 2 }"]',

@@ -69,7 +69,8 @@ export class Subject {
   }
 
   #matches(pattern: string, text: string): boolean {
-    if (this.#field?.endsWith("path")) return text.length > MAX_PATH || isUnder(pattern, posix.resolve(this.#workdir, text), this.#workdir);
+    if (this.#field?.endsWith("path"))
+      return text.length > MAX_PATH || isUnder(pattern, posix.resolve(this.#workdir, text), this.#workdir);
     if (this.#field === "url" && pattern.startsWith("domain:")) {
       return fits(pattern.slice("domain:".length).toLowerCase(), URL.parse(text)?.hostname ?? "");
     }
