@@ -6,27 +6,59 @@ import { Parser } from "tar/parse";
 import type { ReadEntry } from "tar/read-entry";
 import { followLinks } from "./links.ts";
 import { quote } from "./quote.ts";
-import { type Download, type FileEntry, type Sandbox, SandboxError, TooLargeError } from "./types.ts";
+import {
+  type Download,
+  type FileEntry,
+  type Sandbox,
+  SandboxError,
+  type Service,
+  SetupError,
+  TooLargeError,
+} from "./types.ts";
 
 const MAX_ENTRIES = 200_000;
 const MAX_BYTES = 2 ** 30;
+const QUICK_BYTES = 2 ** 20;
 const TIMEOUT_MS = 600_000;
 /** Stands for a slash, which picomatch would not let a wildcard match. */
 const SLASH = "\ue000";
 const CHANGED_WHILE_READ = 1;
 const NOT_FOUND = 127;
 
-/** Through the channel. Undefined if the image has no tar. */
-export async function downloadWithTar(
+/** The channel starts sooner, and `outside` is ten times as fast once it runs and needs no tar in the image. */
+export async function downloadPath(
+  sandbox: Sandbox,
+  outside: Pick<Service, "downloadPath"> | undefined,
+  path: string,
+  exclude: string[],
+): Promise<Download> {
+  const small = outside && (await downloadWithTar(sandbox, path, exclude, QUICK_BYTES));
+  if (small) return small;
+  const large = await outside?.downloadPath(path, exclude);
+  // From outside, a folder in memory looks empty.
+  if (large?.entries.some(({ type }) => type === "file")) return large;
+  const download = (await downloadWithTar(sandbox, path, exclude, Infinity)) ?? large;
+  if (!download) throw new SetupError("the image has no tar");
+  return download;
+}
+
+/** Undefined if the image has no tar, or if the archive is longer than `maxBytes`. */
+async function downloadWithTar(
   sandbox: Sandbox,
   path: string,
   exclude: string[],
+  maxBytes: number,
 ): Promise<Download | undefined> {
   const { dir, base } = posix.parse(posix.resolve(path));
   const name = quote(`./${base}`);
   const script = `exec 2>/dev/null; cd -- ${quote(dir)} && [[ -e ${name} || -L ${name} ]] || exit 0; tar -cf - ${name}`;
   const archive = new PassThrough();
-  const tar = sandbox.spawn(script, { user: "0", env: { TAR_OPTIONS: "" } }, (chunk) => archive.write(chunk));
+  let bytes = 0;
+  const tar = sandbox.spawn(script, { user: "0", env: { TAR_OPTIONS: "" } }, (chunk) => {
+    bytes += chunk.length;
+    if (bytes > maxBytes) archive.destroy(new Error("too long"));
+    else archive.write(chunk);
+  });
   const timer = setTimeout(tar.kill, TIMEOUT_MS);
   try {
     const [status, download] = await Promise.all([
@@ -36,6 +68,9 @@ export async function downloadWithTar(
     if (status === NOT_FOUND) return undefined;
     if (status > CHANGED_WHILE_READ) throw new SandboxError(`cannot read ${path}: tar ended with status ${status}`);
     return download;
+  } catch (error) {
+    if (bytes > maxBytes) return undefined;
+    throw error;
   } finally {
     clearTimeout(timer);
     tar.kill();

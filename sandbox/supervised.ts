@@ -27,7 +27,7 @@ export interface Machine {
   env: Record<string, string>;
   /** Absent where the policy cannot change. */
   network?: { setPolicy(policy: NetworkPolicy): Promise<void> | void } | undefined;
-  /** A slower way to its files, which needs nothing of the image. */
+  /** A way to its files that does not pass through the channel. */
   outside?: Pick<Service, "downloadPath">;
   sidecars?: Map<string, Service>;
   /** Ends the machine, and leaves its sidecars running. */
@@ -117,11 +117,8 @@ export class SupervisedSandbox implements Sandbox {
   }
 
   async downloadPath(path: string, exclude: string[] = []): Promise<Download> {
-    const { downloadWithTar } = await import("./archive.ts");
-    const download =
-      (await downloadWithTar(this, path, exclude)) ?? (await this.#machine.outside?.downloadPath(path, exclude));
-    if (!download) throw new SetupError("the image has no tar");
-    return download;
+    const { downloadPath } = await import("./archive.ts");
+    return downloadPath(this, this.#machine.outside, path, exclude);
   }
 
   async setNetwork(policy: NetworkPolicy): Promise<void> {

@@ -99,6 +99,13 @@ describe.each(SANDBOXES)("%s", (name) => {
     expect(skipped.sort()).toEqual(["fifo", "folder", "link", "loop", "sly"].map((it) => `/data/${it}`));
     const [single] = (await sandbox.downloadPath(`/data/deep/${name}`)).entries;
     expect(single.content.equals(content)).toBe(true);
+    for (const dir of ["/srv", "/dev/shm"]) {
+      await sandbox.exec(`head -c 1500000 /dev/zero >${dir}/large`);
+      expect((await sandbox.downloadPath(dir)).entries.map(({ content }) => content?.length)).toEqual([
+        undefined,
+        1_500_000,
+      ]);
+    }
     expect(await sandbox.downloadPath("/data/folder")).toEqual({ entries: [], skipped: ["/data/folder"] });
     expect(await sandbox.downloadPath("/missing/x")).toEqual({ entries: [], skipped: [] });
   });
