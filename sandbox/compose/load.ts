@@ -79,6 +79,8 @@ function mainOf({ image, hasDockerfile }: Environment): ComposeService {
 function variablesOf({ grants, env, image, cpus, memoryMb }: Environment, contextDir: string): Record<string, string> {
   const logs = Object.entries({ VERIFIER_LOGS: "verifier", AGENT_LOGS: "agent", ARTIFACTS: "artifacts" });
   return {
+    // Tasks that came from Terminal-Bench 1 still name it, and Harbor leaves it blank.
+    TEST_DIR: "",
     ...grants?.variables,
     ...env,
     MAIN_IMAGE_NAME,

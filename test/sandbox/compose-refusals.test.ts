@@ -96,7 +96,10 @@ describe.runIf(hasCompose)("the plan", () => {
   test("sees through variables, links and other files", async () => {
     const base = "services: { b: { image: b, privileged: true } }";
     const cases = [
-      [`services: { main: { environment: ["A=$HOME \${PATH}"] } }`, /reads (HOME, PATH|PATH, HOME) from the host/],
+      [
+        `services: { main: { environment: ["A=$TEST_DIR $HOME \${PATH}"] } }`,
+        /reads (HOME, PATH|PATH, HOME) from the host/,
+      ],
       ["services: { main: { volumes: ['~/.ssh:/s'] } }", /home folder/],
       ["services: { main: { volumes: ['./away:/s'] } }", /away leads out/],
       ["services: { main: { volumes: ['$HOST_ARTIFACTS_PATH/../..:/s'] } }", /host-mounts/],
