@@ -38,12 +38,8 @@ export function ungraded({ fault: detail, label = "verifier", permanent }: NoGra
   return fault(label, detail, permanent);
 }
 
-/** Only the reward decides a pass, unless `whyCutShort` says that part of the task never ran. `cause` explains a failure. */
-export function graded(grade: Grade, cause: Cause | undefined, whyCutShort?: string): Outcome {
-  if (isPass(grade) && !whyCutShort) return { status: "passed", label: null, detail: null, ...grade, retry: false };
-  const { label, detail } = cause ?? {
-    label: "wrong-answer",
-    detail: whyCutShort ?? `The reward was ${grade.reward}.`,
-  };
+/** Only the reward decides a pass, unless part of the task never ran. `cause` explains a failure. */
+export function graded(grade: Grade, { label, detail }: Cause, isWhole: boolean): Outcome {
+  if (isPass(grade) && isWhole) return { status: "passed", label: null, detail: null, ...grade, retry: false };
   return { status: "failed", label, detail: detail.slice(0, MAX_DETAIL_LENGTH), ...grade, retry: false };
 }

@@ -28,8 +28,10 @@ export function outcomeOfSteps(task: Task, records: StepRecord[], whyCutShort: s
   const keys = [...new Set(counted.flatMap(({ rewards = {} }) => Object.keys(rewards)))];
   const rewards = Object.fromEntries(keys.map((key) => [key, meanOf((grade) => grade.rewards[key] ?? 0)]));
   const decisive = counted.find((it) => !isPass(gradeOf(it))) ?? (counted.at(-1) as StepRecord);
-  const ending = records.length < task.steps.length ? whyCutShort : undefined;
-  const outcome = graded({ reward: meanOf(({ reward }) => reward), rewards }, decisive.cause, ending);
+  const isWhole = records.length === task.steps.length;
+  const detail = (!isWhole && whyCutShort) || `The reward was ${gradeOf(decisive).reward}.`;
+  const cause = decisive.cause ?? { label: "wrong-answer", detail };
+  const outcome = graded({ reward: meanOf(({ reward }) => reward), rewards }, cause, isWhole);
   return { ...outcome, decisive };
 }
 

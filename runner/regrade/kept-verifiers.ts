@@ -27,10 +27,6 @@ export function cacheVerifiers(tasks: Task[]): void {
   }
 }
 
-export function keepVerifiers(_: string, tasks: Task[]): void {
-  cacheVerifiers(tasks);
-}
-
 function copyVerifier({ dir, steps }: Task, target: string): void {
   const folder = new TaskFolder(dir);
   const prefixes = ["", ...steps.flatMap(({ stepName }) => (stepName ? `steps/${stepName}/` : []))];

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { textOf } from "../../gateway/protocols/parts.ts";
-import { harnessgrid } from "../support/cli.ts";
+import { harnessgrid, writeFiles } from "../support/cli.ts";
 import { bash, project, REWARD, scriptedModel, task } from "../support/grids.ts";
 
 /** Each step passes when a file of its name exists, and its solution makes that file. */
@@ -50,7 +50,7 @@ test("steps share a sandbox, and are scored and cut short as in Harbor", async (
   await grid.run();
   expect(byTask(await grid.sql(OUTCOMES))).toMatchObject({
     all: { status: "passed", reward: 1 },
-    mean: { status: "failed", reward: 0.5, detail: 'Step "a": The reward was 0.5.' },
+    mean: { status: "failed", reward: 0.5, detail: 'Step "a": The reward was 0.' },
     final: { status: "passed", reward: 1 },
     gated: { status: "failed", reward: 0.5, detail: expect.stringMatching(/^Step "b": .*min_reward of 1/) },
     "gated-by-key": { status: "failed", reward: 1 },
@@ -59,6 +59,15 @@ test("steps share a sandbox, and are scored and cut short as in Harbor", async (
     "no-grade": { status: "error", label: "verifier", reward: null },
     service: { status: "passed" },
   });
+
+  const passes = `echo 1 >${REWARD}`;
+  writeFiles(grid.dir, {
+    "tasks/mean/steps/a/tests/test.sh": `[[ ! -e b ]] && ${passes}`,
+    "tasks/gated/steps/b/tests/test.sh": passes,
+  });
+  const { stdout } = await harnessgrid(["regrade", grid.runDir, "mean", "gated"]);
+  expect(stdout).toContain("failed (0.5) → passed (1), from its files");
+  expect(stdout).toMatch(/gated: the scores still use the OLD.*the trial never ran the step \\"c/s);
 });
 
 test("each step is a main conversation with an ending of its own, under limits that cover them all", async () => {

@@ -1,10 +1,13 @@
+import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
+import { createServer } from "node:net";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { hasCompose } from "../sandbox/environment.ts";
 import { filesUnder, harnessgrid } from "../support/cli.ts";
 import { bash, project, REWARD, scriptedModel, task, turns } from "../support/grids.ts";
-import { BASE_IMAGE, SANDBOXES } from "../support/sandboxes.ts";
+import { BASE_IMAGE, hasOwnAddress, OWN_ADDRESS, SANDBOXES } from "../support/sandboxes.ts";
 
 const SEPARATE = '[verifier]\nenvironment_mode = "separate"';
 const outcomesOf = async (grid) => {
@@ -47,6 +50,40 @@ test.each(SANDBOXES)("a separate verifier on %s gets the artifacts and nothing e
   const manifest = JSON.parse(readFileSync(join(kept, "manifest.json"), "utf8"));
   expect(manifest.failedHooks).toEqual(["main: broken hook (exit code 1)"]);
   expect(manifest.artifacts[1].skipped.sort()).toEqual(["/app/out/far", "/app/out/up"]);
+});
+
+test.runIf(hasCompose && hasOwnAddress)("each phase has its own network, and a sidecar gives evidence", async () => {
+  const server = createServer((socket) => socket.on("error", () => {}).end("hello\n")).listen(0, OWN_ADDRESS);
+  await once(server, "listening");
+  onTestFinished(() => void server.close());
+  const reaches = `[[ $(timeout 5 bash -c 'cat </dev/tcp/${OWN_ADDRESS}/${server.address().port}') == hello ]]`;
+  const toml = `
+    artifacts = ["/app/done", { source = "/evidence", service = "db" }]
+    agent.network_mode = "public"
+    verifier = { environment_mode = "separate", collect = [{ service = "db", command = "echo $NAME >/evidence" }] }`;
+  const grid = project(
+    { sandbox: "docker", harnesses: ["oracle"] },
+    {
+      ...task("online-verifier", {
+        toml: 'verifier.network_mode = "public"',
+        solve: `${reaches} || touch done`,
+        check: `[[ -e done ]] && ${reaches}`,
+      }),
+      ...task("sidecar", {
+        toml,
+        solve: `${reaches} && touch done`,
+        check: `[[ -e done && $(</evidence) == db ]] && ! ${reaches}`,
+      }),
+      "tasks/sidecar/environment/docker-compose.yaml": JSON.stringify({
+        services: { db: { image: BASE_IMAGE, command: "sleep infinity", environment: { NAME: "db" } } },
+      }),
+    },
+  );
+  await grid.run();
+  expect(await outcomesOf(grid)).toMatchObject({
+    "online-verifier": { status: "passed" },
+    sidecar: { status: "passed" },
+  });
 });
 
 test("the agent waits for the health check, and one that never passes is no score", async () => {
