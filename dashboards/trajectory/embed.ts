@@ -36,7 +36,8 @@ interface Trial {
 
 /** The steps of as many trials as fit, failed ones first, and then as many of their raw requests. */
 export async function embedTrajectories(dirs: string[], limitBytes = LIMIT_BYTES): Promise<Embedded> {
-  const trials = inOrder(readRuns(dirs).map((run) => new RunIndex(run).refresh()));
+  const indexes = readRuns(dirs).map((run) => new RunIndex(run).refresh());
+  const trials = inOrder(indexes);
   const blocks = new Blocks(limitBytes);
   const trajectories: { trial: string; key: string; file: string }[] = [];
   const held = await blocks.pack(trials, ({ index, trial, attempts }) => {
@@ -54,7 +55,8 @@ export async function embedTrajectories(dirs: string[], limitBytes = LIMIT_BYTES
   const requests = await blocks.pack(trajectories, ({ trial, key, file }) =>
     trial in held && sizeOf(file) <= MOST_TRIAL_BYTES ? [key, readFileSync(file, "utf8")] : undefined,
   );
-  const index: EmbeddedIndex = { limit_bytes: limitBytes, trials: held, requests };
+  const forks = indexes.flatMap((it) => it.forks());
+  const index: EmbeddedIndex = { limit_bytes: limitBytes, trials: held, requests, forks };
   const kept = Object.keys(held).length;
   const markup = [await element("index", JSON.stringify(index)), ...blocks.elements].join("\n");
   return { markup, kept, leftOut: trials.length - kept };

@@ -11,7 +11,7 @@ import { linesBetween } from "./lines.ts";
 import { RunningSteps } from "./running-steps.ts";
 import { SavedSteps } from "./saved-steps.ts";
 import type { StepReader } from "./step-reader.ts";
-import type { AttemptInfo } from "./types.ts";
+import type { AttemptInfo, Listed } from "./types.ts";
 
 type Names = Pick<AttemptRecord, "model" | "harness" | "profile" | "task" | "repeat_index">;
 
@@ -71,6 +71,12 @@ export class RunIndex {
   /** The attempts that have a folder and no record: they are running, or their runner was killed. */
   unfinished(): AttemptInfo[] {
     return foldersIn(join(this.root, "trials")).flatMap((trial) => this.#open(trial) ?? []);
+  }
+
+  /** A fork is a run of its own, and in no list of trials. */
+  forks(): Listed[] {
+    const latest = Array.from(this.records.values(), (records) => records.at(-1));
+    return latest.flatMap((info) => (info?.forked_from ? { run: this.run, info } : []));
   }
 
   filesOf({ trial, attempt }: AttemptInfo): AttemptFiles {

@@ -78,9 +78,12 @@ export interface RawRequest {
   sent?: (Head & { body: string }) | undefined;
 }
 
-export interface Found extends Match {
+export interface Listed {
   run: string;
   info: AttemptInfo;
+}
+
+export interface Found extends Match, Listed {
   /** Its trial has more matches than are given. */
   hasMore?: boolean;
 }
@@ -105,6 +108,7 @@ export interface EmbeddedIndex {
   limit_bytes: number;
   trials: Record<string, string>;
   requests: Record<string, string>;
+  forks: Listed[];
 }
 
 /** A trial's id holds no slash, so keys cannot collide. */

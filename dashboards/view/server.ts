@@ -94,6 +94,7 @@ function routesOf(data: LiveData, trajectories: Trajectories, folders: Folders):
   return new Map<string, Route>([
     ["/api/version", () => JSON.stringify(data.version())],
     ["/api/data", () => data.json()],
+    ["/api/forks", () => JSON.stringify(trajectories.forks())],
     ["/api/unfinished", () => JSON.stringify(trajectories.unfinished())],
     ["/api/attempts", route(TRIAL, ({ run, trial }) => trajectories.attempts(run, trial))],
     ["/api/outline", route(PLACE.extend({ from: COUNT }), (it) => trajectories.outline(it, it.from))],

@@ -10,7 +10,7 @@ import { readUpTo } from "../trajectory/raw-request.ts";
 import type { RunIndex } from "../trajectory/run-index.ts";
 import { clipped, type InnerCalls, innerCallsOf, shownStep } from "../trajectory/shown.ts";
 import type { StepReader } from "../trajectory/step-reader.ts";
-import type { AttemptInfo, Evidence, Outline, Place, RawRequest, ShownStep } from "../trajectory/types.ts";
+import type { AttemptInfo, Evidence, Listed, Outline, Place, RawRequest, ShownStep } from "../trajectory/types.ts";
 import type { Folders } from "./folders.ts";
 import { Refusal } from "./guards.ts";
 
@@ -38,7 +38,11 @@ export class Trajectories {
     return this.#holder(run, trial).attemptsOf(trial);
   }
 
-  unfinished(): { run: string; info: AttemptInfo }[] {
+  forks(): Listed[] {
+    return this.#folders.indexes().flatMap((index) => index.forks());
+  }
+
+  unfinished(): Listed[] {
     return this.#folders.indexes().flatMap((index) => index.unfinished().map((info) => ({ run: index.run, info })));
   }
 

@@ -114,6 +114,8 @@ describe.runIf(available("Chromium", CHROMIUM))("in Chromium", { timeout: 120_00
     expect(page.url()).toContain("step=101");
     const step = page.locator('[data-step="101"]');
     expect((await step.boundingBox()).y).toBeLessThan(100);
+    await page.getByRole("link", { name: "step 101", exact: true }).click();
+    expect((await step.boundingBox()).y).toBeLessThan(100);
     await shows(".labelled header", "loop100 in, 7 out · $0.25 · 1.5 s");
     await shows(".labelled .drop", "Compaction: the context fell from 98,100 tokens to 100.");
     for (const place of [".labelled .reasoning", ".labelled .call h3"]) await shows(place, SPELLED);
@@ -199,7 +201,6 @@ describe.runIf(available("Chromium", CHROMIUM))("in Chromium", { timeout: 120_00
     await shows(".ending", "Waiting for the model's reply.");
     await shows(".heading", "scripted");
 
-    await page.locator(".course svg").waitFor();
     const step = page.locator(".step.agent").first();
     await step.getByRole("button", { name: "Raw request" }).click();
     await shows(".raw", '"content": "Do one."');
@@ -225,8 +226,10 @@ describe.runIf(available("Chromium", CHROMIUM))("in Chromium", { timeout: 120_00
 
     // A report rebuilds the last request from its differences, byte for byte.
     const file = join(scratch(), "report.html");
-    await harnessgrid(["report", runDir, "-o", file]);
     const [{ trial }] = (await api("data")).trials;
+    const { text: lastRequest } = model.requests.at(-1);
+    await harnessgrid(["fork", trial, runDir, "--at", "3"]);
+    await harnessgrid(["report", runDir, join(runDir, "forks", "1"), "-o", file]);
     const report = await open(pathToFileURL(file).href, `#/trajectory?trial=${trial}`);
     await report.page.locator(".labelled").getByRole("button", { name: "Raw request" }).click();
     await report.shows(".raw", "输出-41");
@@ -236,6 +239,8 @@ describe.runIf(available("Chromium", CHROMIUM))("in Chromium", { timeout: 120_00
       report.page.waitForEvent("download"),
       report.page.getByText("Save exact bytes").click(),
     ]);
-    expect(readFileSync(await download.path(), "utf8")).toBe(model.requests.at(-1).text);
+    expect(readFileSync(await download.path(), "utf8")).toBe(lastRequest);
+    await report.page.getByLabel("Another trial of this task").selectOption({ index: 1 });
+    await report.shows(".pane:nth-child(2) .heading", `Forked from step 3 of ${trial} in run`);
   });
 });

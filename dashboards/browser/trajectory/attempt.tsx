@@ -65,13 +65,26 @@ export function Attempt({
 
   const list = useRef<HTMLDivElement>(null);
   const stepsAbove = steps.findIndex(({ step }) => step === current);
-  useLayoutEffect(() => {
+  const reveal = (): void => {
     const card = list.current?.querySelector<HTMLElement>(`[data-step="${current}"]`);
     card?.scrollIntoView({ block: "start" });
     if (hasKeys && !document.activeElement?.matches("input, select")) card?.focus({ preventScroll: true });
-  }, [current, stepsAbove]);
+  };
+  useLayoutEffect(reveal, [current, stepsAbove]);
+  const stepLink = (step: number | "last"): string => hrefWith({ [stepParam]: step, find: null });
+  // A link to the present step changes no state, and the reader may have scrolled away from it.
+  useLayoutEffect(() => {
+    const pane = list.current?.closest(".pane");
+    const onClick = ({ target }: Event): void => {
+      const link = (target as Element).closest("a")?.getAttribute("href");
+      if (link === stepLink(params[stepParam] === "last" ? "last" : current)) reveal();
+    };
+    pane?.addEventListener("click", onClick);
+    return () => pane?.removeEventListener("click", onClick);
+  });
 
   const goTo = (step: number | "last" | null | undefined): void => {
+    if (step === current || (step === "last" && current === total)) reveal();
     if (step != null) setParams({ [stepParam]: step, find: null });
   };
   const move = (by: number): void => {
@@ -89,7 +102,6 @@ export function Attempt({
   };
   useKeys(hasKeys ? keys : {});
 
-  const stepLink = (step: number | "last"): string => hrefWith({ [stepParam]: step, find: null });
   const fault = outline.fault ?? loaded.fault ?? damage;
   return (
     <>
@@ -103,7 +115,7 @@ export function Attempt({
             marks={settled}
             drops={drops}
             asked={params.measure}
-            isScripted={isScripted}
+            note={isScripted ? "Scripted, from no real model" : info.imported && "Imported, as its source reported it"}
             scaling={scaling}
             onPick={goTo}
           />

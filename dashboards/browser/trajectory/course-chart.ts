@@ -9,6 +9,8 @@ const BAR_PX = { least: 4, most: 44 };
 const KINDS = ["Read from cache", "Written to cache", "Not cached", "Main conversation", "Side call"];
 const SHAPES = { compaction: "triangle-down", "cache break": "diamond" };
 
+const CAPITALISED = "upper(slice(datum.label, 0, 1)) + slice(datum.label, 1)";
+
 const seconds = ({ latency_ms }: Mark): number | null => (latency_ms == null ? null : latency_ms / 1000);
 
 export const MEASURES = {
@@ -34,7 +36,7 @@ export function courseChart(
   marks: Mark[],
   drops: Drop[],
   measure: Measure,
-  isScripted: boolean,
+  note: string | undefined,
   beside?: Scale,
 ): Chart {
   const { of, format } = MEASURES[measure];
@@ -63,7 +65,7 @@ export function courseChart(
     const legend = { orient: "bottom", offset: 6, columns: width < 500 ? 1 : 2 } as const;
     return {
       config: chartConfig(theme),
-      ...(isScripted && { title: "Scripted, from no real model" }),
+      ...(note && { title: note }),
       width: Math.min(width - 90, Math.max(groups.length * BAR_PX.most, 160)),
       height: 100,
       encoding: {
@@ -91,14 +93,17 @@ export function courseChart(
         {
           data: { values: points },
           mark: { type: "point", filled: true, opacity: 1, size: 60, yOffset: -8, color: theme.ink, cursor: "pointer" },
-          encoding: points.length > 0 ? { shape: { field: "drop", scale: shapes, legend } } : {},
+          encoding:
+            points.length > 0
+              ? { shape: { field: "drop", scale: shapes, legend: { ...legend, columns: 1, labelExpr: CAPITALISED } } }
+              : {},
         },
       ],
     };
   };
 }
 
-/** Past one bar for each reply, the tallest stands for its neighbours, and carries the first drop among them. */
+/** Past one bar for each reply, the tallest stands for its neighbours, and carries a drop of theirs, a compaction first. */
 function grouped(
   marks: Mark[],
   size: number,
@@ -109,7 +114,8 @@ function grouped(
   return Array.from({ length: Math.ceil(marks.length / size) }, (_, index) => {
     const group = marks.slice(index * size, (index + 1) * size);
     const mark = group.reduce((most, it) => ((of(it) ?? 0) > (of(most) ?? 0) ? it : most));
-    return { mark, drop: group.map(({ step }) => dropAt.get(step)).find(Boolean) };
+    const own = group.flatMap(({ step }) => dropAt.get(step) ?? []);
+    return { mark, drop: own.find(({ kind }) => kind === "compaction") ?? own[0] };
   });
 }
 

@@ -16,27 +16,21 @@ interface CourseProps {
   marks: Mark[];
   drops: Drop[];
   asked: string | undefined;
-  isScripted: boolean;
+  /** Stands in the chart, so that it survives an export. */
+  note: string | undefined;
   scaling: Scaling;
   onPick(step: number): void;
 }
 
 /** The chart of an attempt's replies, with a choice among the measures that it has. */
-export function Course({
-  marks,
-  drops,
-  asked,
-  isScripted,
-  scaling: { beside, onScale },
-  onPick,
-}: CourseProps): VNode | null {
+export function Course({ marks, drops, asked, note, scaling: { beside, onScale }, onPick }: CourseProps): VNode | null {
   const known = (Object.keys(MEASURES) as Measure[]).filter(
     (name) => marks.filter((mark) => MEASURES[name].of(mark)).length > 1,
   );
   const measure = known.find((name) => name === asked) ?? known[0];
   const chart = useMemo(
-    () => measure && courseChart(marks, drops, measure, isScripted, beside),
-    [marks, measure, isScripted, beside],
+    () => measure && courseChart(marks, drops, measure, note, beside),
+    [marks, measure, note, beside],
   );
   useEffect(() => measure && onScale(scaleOf(marks, measure)), [marks, measure]);
   if (!measure || !chart) return null;

@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { inert } from "../../../support/inert.ts";
 import type { Dashboard } from "../../dashboard.ts";
-import { type AttemptInfo, standing } from "../../trajectory/types.ts";
+import { type AttemptInfo, type Listed, standing } from "../../trajectory/types.ts";
 import { useKeys } from "../keys.ts";
 import type { PageProps } from "../pages/page.ts";
 import { hrefWith, type Params, setParams } from "../route.ts";
@@ -57,6 +57,7 @@ interface PaneProps extends PageProps {
 
 function Pane({ dashboard, params, isLive, prefix, run, trial, hasKeys, scaling }: PaneProps): VNode | null {
   const source = isLive ? SERVER : REPORT;
+  const { value: forks = [] } = useLoaded(() => source.forks(), []);
   const listed = trialsIn(dashboard, (row) => row.trial === trial).find((it) => it.run === run);
   const isGraded = (all?: AttemptInfo[]): boolean => (all?.at(-1)?.status ?? "error") !== "error";
   const { value: attempts, fault } = useLoaded(
@@ -76,7 +77,7 @@ function Pane({ dashboard, params, isLive, prefix, run, trial, hasKeys, scaling 
   const isScripted =
     info.scripted ??
     dashboard.summary.cells.some((cell) => cell.run === run && cell.model === info.model && cell.scripted);
-  const choices = <Choices {...{ dashboard, params, prefix, run, info }} attempts={attempts ?? []} />;
+  const choices = <Choices {...{ dashboard, params, prefix, run, info, forks }} attempts={attempts ?? []} />;
   if (!attempts) {
     return (
       <>
@@ -106,13 +107,15 @@ interface ChoicesProps {
   run: string;
   info: AttemptInfo;
   attempts: AttemptInfo[];
+  forks: Listed[];
   params: Params;
 }
 
-/** The trial's other attempts, and the task's other trials. */
-function Choices({ dashboard, prefix, run, info, attempts, params: { vs, vsrun } }: ChoicesProps): VNode {
+/** The trial's other attempts, and the task's forks and other trials. */
+function Choices({ dashboard, prefix, run, info, attempts, forks, params: { vs, vsrun } }: ChoicesProps): VNode {
   const isPair = vs !== undefined;
-  const all = trialsIn(dashboard, ({ task }) => task === info.task);
+  const forked = forks.flatMap((it) => (it.info.task === info.task ? { ...it.info, run: it.run } : []));
+  const all = [...forked, ...trialsIn(dashboard, ({ task }) => task === info.task)];
   const others = all.filter((it) => it.run !== run || it.trial !== info.trial);
   const hasRuns = dashboard.summary.runs.length > 1;
   const choose = (chosen: (typeof all)[number] | undefined): void => {
@@ -143,7 +146,9 @@ function Choices({ dashboard, prefix, run, info, attempts, params: { vs, vsrun }
           <option value="">{isPair ? "Change this side…" : "Side by side with…"}</option>
           {others.map((it, index) => (
             <option key={index} value={index}>
-              {inert(`${it.status}: ${cellWords(it)}${hasRuns ? ` · in ${it.run}` : ""}`)}
+              {inert(
+                `${it.forked_from ? `fork at step ${it.forked_from.step}, ` : ""}${it.status}: ${cellWords(it)}${hasRuns ? ` · in ${it.run}` : ""}`,
+              )}
             </option>
           ))}
         </select>

@@ -11,6 +11,7 @@ const opened = new Map<string, Promise<unknown>>();
 
 export const REPORT: TrajectorySource = {
   isLive: false,
+  forks: async () => (await block<EmbeddedIndex>("index")).forks,
   attempts: async (run, trial) => (await attemptsOf(run, trial)).map(({ info }) => info),
   steps: async (place, from, to) => (await attemptAt(place)).steps.slice(from - 1, to),
   wholeStep: async (place, number) => (await attemptAt(place)).steps[number - 1] ?? fail("There is no such step."),

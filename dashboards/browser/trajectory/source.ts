@@ -1,4 +1,4 @@
-import type { AttemptInfo, Evidence, Outline, Place, RawRequest, ShownStep } from "../../trajectory/types.ts";
+import type { AttemptInfo, Evidence, Listed, Outline, Place, RawRequest, ShownStep } from "../../trajectory/types.ts";
 
 /** Where trajectories come from. What cannot be had is an error whose message is for the reader. */
 export interface TrajectorySource {
@@ -11,10 +11,12 @@ export interface TrajectorySource {
   wholeStep(place: Place, number: number): Promise<ShownStep>;
   request(place: Place, number: number, signal: AbortSignal): Promise<RawRequest>;
   evidence(place: Place): Promise<Evidence>;
+  forks(): Promise<Listed[]>;
 }
 
 export const SERVER: TrajectorySource = {
   isLive: true,
+  forks: () => ask("forks", {}),
   attempts: (run, trial) => ask("attempts", { run, trial }),
   outline: (place, from) => ask("outline", { ...place, from }),
   steps: (place, from, to) => ask("steps", { ...place, from, to }),

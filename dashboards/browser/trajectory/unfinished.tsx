@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { counted } from "../../../analysis/wording.ts";
-import type { AttemptInfo } from "../../trajectory/types.ts";
+import type { Listed } from "../../trajectory/types.ts";
 import { Name } from "../parts.tsx";
 import { href } from "../route.ts";
 import { cellWords } from "./heading.tsx";
@@ -10,7 +10,7 @@ import { ask } from "./source.ts";
 /** Links to the trials that are under way, or that a killed runner left. Only for `view`. */
 export function Unfinished({ startsOpen = false }: { startsOpen?: boolean }): VNode | null {
   const { value: trials = [] } = useLoaded(
-    () => ask<{ run: string; info: AttemptInfo }[]>("unfinished", {}),
+    () => ask<Listed[]>("unfinished", {}),
     [],
     () => POLL_MS,
   );
