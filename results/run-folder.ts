@@ -10,7 +10,7 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { InputError, messageOf } from "../support/errors.ts";
 import { LOGS, type Log, parseRow } from "./columns.ts";
 import { JsonlAppender, type Line, readLines, wholeLength } from "./jsonl.ts";
@@ -123,12 +123,15 @@ function parseLine(dir: string, log: Log, { number, text }: Line, isFromMiddle =
 /** The one writer of a run folder. Save the manifest before appending: without it the folder is not a run. */
 export class RunWriter {
   readonly dir: string;
+  /** Node's recursive mkdir of a relative path never returns once the current folder has been deleted. */
+  readonly #absoluteDir: string;
   #manifest: Manifest | undefined;
   #lock: number | undefined;
   readonly #logs = new Map<Log, JsonlAppender>();
 
   private constructor(dir: string, lock: number) {
     this.dir = dir;
+    this.#absoluteDir = resolve(dir);
     this.#lock = lock;
   }
 
@@ -182,13 +185,13 @@ export class RunWriter {
 
   /** For an attempt that nothing on record has the number of. A runner killed at its start may have left files. */
   emptyAttemptDir(trial: string, attempt: number): string {
-    rmSync(attemptPath(this.dir, trial, attempt), { recursive: true, force: true });
+    rmSync(attemptPath(this.#absoluteDir, trial, attempt), { recursive: true, force: true });
     return this.attemptDir(trial, attempt);
   }
 
   /** Makes the folder for one attempt's files. */
   attemptDir(trial: string, attempt: number): string {
-    const path = attemptPath(this.dir, trial, attempt);
+    const path = attemptPath(this.#absoluteDir, trial, attempt);
     mkdirSync(path, { recursive: true });
     return path;
   }
