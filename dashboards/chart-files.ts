@@ -32,8 +32,8 @@ function ems(text: string): number {
     if (/[ijlI.,:;'|·\s]/.test(letter)) width += 0.32;
     else if (/[frt()[\]/-]/.test(letter)) width += 0.41;
     else if (/[mwMW@%…]/.test(letter)) width += 0.98;
-    else if (/[A-Z+=<>≥−]/.test(letter)) width += 0.76;
-    else width += letter < "\x7f" ? 0.63 : ([0, 0.66, 1][stringWidth(letter)] ?? 1);
+    else if (/[A-Z+=<>≥−]/.test(letter)) width += 0.84;
+    else width += letter < "\x7f" ? 0.64 : ([0, 0.66, 1][stringWidth(letter)] ?? 1);
   }
   return width;
 }

@@ -87,7 +87,9 @@ interface FigureProps {
 export function Figure({ figure, leadsTo, controls, children }: FigureProps): VNode | null {
   if (figure.charts.length === 0) return null;
   const onPick = ({ link }: Datum): void => {
-    if (leadsTo && link) location.assign(href(leadsTo, link as Record<string, string>));
+    if (!leadsTo || !link) return;
+    scrollTo(0, 0);
+    location.assign(href(leadsTo, link as Record<string, string>));
   };
   return (
     <section>

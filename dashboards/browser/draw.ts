@@ -10,6 +10,7 @@ export type Datum = Record<string, unknown>;
 
 /** Pixels of a PNG for each of the page's: enough for print. */
 const PNG_SCALE = 3;
+const LEAST_ZOOM = 0.8;
 
 const ruler = document.createElement("canvas").getContext("2d") as CanvasRenderingContext2D;
 ruler.font = `${LABEL_SIZE}px ${FONT}`;
@@ -28,6 +29,9 @@ export async function draw(chart: Chart, theme: Theme, width: number): Promise<{
   const element = document.createElement("div");
   const view = viewOf(specOf(chart, { theme, width, measure })).initialize(element);
   await view.tooltip((_, event, __, text) => showTip(event, text)).runAsync();
+  // One that is a little too wide shrinks, and one that would be too small to read scrolls.
+  const svg = element.querySelector("svg");
+  svg?.style.setProperty("min-width", `${svg.width.baseVal.value * LEAST_ZOOM}px`);
   return { view, element };
 }
 

@@ -45,11 +45,12 @@ export function efforts(cells: ShownCell[], results: CellResults[]): Figure {
     return { ...about, caption: "It takes graded profiles that differ in nothing but effort.", charts: [] };
   }
   const shown = drawn.flat().map(({ cell }) => cell);
-  const caption = sentences(
-    "The pass rate at each level of reasoning effort, with its 95% interval.",
+  const caption = "The pass rate at each level of reasoning effort, with all else held equal.";
+  const key = sentences(
+    "Bands are 95% intervals.",
     shown.some((cell) => cell.cost_per_trial) && "Under each level is the mean cost of a trial.",
   );
-  return { ...about, caption, charts: [(canvas) => finished(panels(curves, canvas), shown, canvas)] };
+  return { ...about, caption, charts: [(canvas) => finished(panels(curves, canvas), shown, canvas, key)] };
 }
 
 function costOf({ cost_per_trial: cost }: ShownCell): string {
@@ -101,7 +102,7 @@ export function histories(
   hasSameTasks: boolean,
 ): (Figure & { model: string })[] {
   const caption = sentences(
-    "Its pass rate in each run, the earliest first, with 95% intervals.",
+    "Its pass rate in each run, the earliest first.",
     !hasSameTasks && "The runs differ in their tasks, so a change may come from those.",
   );
   return historiesOf(results).flatMap(({ model, runs, lines }, index) => {
@@ -116,7 +117,12 @@ export function histories(
     const shown = series.flatMap(({ points }) => points.map(({ cell }) => cell));
     const columns = runs.map(({ run, at }) => [run, Number.isNaN(at) ? "" : new Date(at).toISOString().slice(0, 10)]);
     const chart: Chart = (canvas) =>
-      finished(lineChart({ title: model, columns, series, hasIntervals: true }, canvas), shown, canvas);
+      finished(
+        lineChart({ title: model, columns, series, hasIntervals: true }, canvas),
+        shown,
+        canvas,
+        "Upright lines are 95% intervals.",
+      );
     const about = { name: `history-${index + 1}`, heading: "History over runs" };
     return shown.length > 0 ? { ...about, model, caption, charts: [chart] } : [];
   });

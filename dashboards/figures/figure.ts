@@ -68,8 +68,16 @@ export function named(names: string[]): Part {
   return { params: [{ name: "names", value: names }] };
 }
 
-/** A whole spec. The marks of its cells are a line inside it, so that they survive an export or a screenshot. */
-export function finished(spec: Part, cells: { model: string; marks: Mark[] }[], canvas: Canvas): TopLevelSpec {
+/**
+ * A whole spec. The marks of its cells, and the `key` to its signs, are lines inside it, so that they survive an export
+ * or a screenshot.
+ */
+export function finished(
+  spec: Part,
+  cells: { model: string; marks: Mark[] }[],
+  canvas: Canvas,
+  key = "",
+): TopLevelSpec {
   const { theme, width, measure } = canvas;
   const common = commonMarks(cells);
   const marks = [...new Set(cells.flatMap((cell) => cell.marks))];
@@ -77,13 +85,14 @@ export function finished(spec: Part, cells: { model: string; marks: Mark[] }[], 
     const subject = common.includes(mark) ? mark.replace(/^./, (it) => it.toUpperCase()) : `Includes ${mark}`;
     return `${subject} results: ${MARKS[mark]}.`;
   });
+  const [text, subtitle] = [notes.join(" "), key].filter(Boolean).map((it) => wrapped(it, width - 16, measure));
   const title = {
-    text: wrapped(notes.join(" "), width - 16, measure),
-    ...{ orient: "bottom", frame: "bounds", offset: 12, fontSize: 11, fontWeight: 400, lineHeight: 15 },
+    ...{ text, orient: "bottom", frame: "bounds", offset: 12, fontSize: 11, fontWeight: 400, lineHeight: 15 },
+    ...{ subtitle, subtitleColor: theme.muted, subtitleFontSize: 11, subtitleLineHeight: 15, subtitlePadding: 4 },
     color: marks.includes("scripted") ? theme.alert : theme.muted,
   };
   const $schema = "https://vega.github.io/schema/vega-lite/v6.json";
-  return { $schema, config: chartConfig(theme), ...spec, ...(marks.length > 0 && { title }) } as TopLevelSpec;
+  return { $schema, config: chartConfig(theme), ...spec, ...(text && { title }) } as TopLevelSpec;
 }
 
 /** The name of one chart's files. */

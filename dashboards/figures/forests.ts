@@ -15,8 +15,6 @@ export interface Contrast extends Omit<Row, "figures"> {
   test: Pick<PairTest, "verdict" | "difference">;
 }
 
-export const HOLLOW = "A hollow point is no clear difference.";
-
 /** Paired differences in pass rate, around a line at zero. */
 export function forest(contrasts: Contrast[], title: string, cells: ShownCell[]): Chart {
   const rows = contrasts.map(({ test: { difference, verdict }, ...row }) => ({
@@ -48,7 +46,12 @@ export function forest(contrasts: Contrast[], title: string, cells: ShownCell[])
       },
       encoding: { x: { type: "quantitative", field: "zero" } },
     };
-    return finished(intervalChart(rows, x, canvas, [zero]), cells, canvas);
+    return finished(
+      intervalChart(rows, x, canvas, [zero]),
+      cells,
+      canvas,
+      "Lines are 95% intervals. A hollow point is no clear difference.",
+    );
   };
 }
 
@@ -67,7 +70,7 @@ export function ablationFigure(cells: ShownCell[], ablations: Ablation[]): Figur
       })),
   );
   const shown = ablations.flatMap((it) => findCell(cells, it) ?? []);
-  const caption = `What adding (+) or removing (−) one plugin did to the pass rate, task by task, with 95% intervals. ${HOLLOW}`;
+  const caption = "What adding (+) or removing (−) one plugin did to the pass rate, task by task.";
   return { ...about, caption, charts: [forest(contrasts, "Change in pass rate (points)", shown)] };
 }
 
@@ -107,10 +110,9 @@ export function claimsFigure(cells: ShownCell[], claims: JudgedClaim[]): Figure 
       },
     ];
     const x = percentChannel("Measured (90% interval) and claimed (band)");
-    return finished(intervalChart(rows, x, canvas, claimed), shown, canvas);
+    return finished(intervalChart(rows, x, canvas, claimed), shown, canvas, "A hollow point settles nothing.");
   };
   const caption =
-    "The band is the claimed score with its margin. A claim is reproduced when the measured interval lies inside it. " +
-    "A hollow point settles nothing.";
+    "The band is the claimed score with its margin. A claim is reproduced when the measured interval lies inside it.";
   return { ...about, caption, charts: [chart] };
 }

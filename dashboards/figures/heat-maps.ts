@@ -20,13 +20,16 @@ export function heatMaps(all: ShownCell[]): Figure {
   // Runs share a map unless they hold the same cell.
   const isRepeated = groupBy(cells, (it) => [it.model, it.harness, it.profile]).length < cells.length;
   const inOrder = cells.toSorted((a, b) => a.index - b.index);
-  const maps = groupBy(inOrder, (cell) => [cell[held], isRepeated && cell.run]).map((group) => {
-    const names = [varies(held) && `${held} ${group[0][held]}`, isRepeated && `run ${group[0].run}`].filter(Boolean);
-    return heatMap(group, across, names.length > 0 ? `With ${names.join(", ")}` : undefined);
-  });
+  const groups = groupBy(inOrder, (cell) => [cell[held], isRepeated && cell.run]);
+  const maps = groups
+    .filter((group) => group.length > 1)
+    .map((group) => {
+      const names = [varies(held) && `${held} ${group[0][held]}`, isRepeated && `run ${group[0].run}`].filter(Boolean);
+      return heatMap(group, across, names.length > 0 ? `With ${names.join(", ")}` : undefined);
+    });
   const caption = sentences(
-    "Pass rates, with the best model first.",
-    cells.some((cell) => formatCoverage(cell).length > 0) && "* marks a cell with missing trials.",
+    maps.length > 0 && "Pass rates, with the best model first.",
+    maps.length < groups.length && `A ${held} with a single cell has no map.`,
   );
   return { ...about, caption, charts: maps };
 }
@@ -53,5 +56,6 @@ function heatMap(cells: ShownCell[], across: Across, title: string | undefined):
       link: { cell: cell.id },
     };
   });
-  return (canvas) => finished(shadedGrid({ title, rows, columns, boxes }, canvas), cells, canvas);
+  const key = boxes.some(({ text }) => text.endsWith("*")) ? "* Some trials are missing." : "";
+  return (canvas) => finished(shadedGrid({ title, rows, columns, boxes }, canvas), cells, canvas, key);
 }

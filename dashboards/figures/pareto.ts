@@ -46,18 +46,13 @@ export function pareto(cells: ShownCell[], efficiency: Efficiency[]): Figure {
   }
   if (cells.length === 1) return { ...about, caption: "It takes two cells.", charts: [] };
   const byCurrency = groupBy(priced, ({ row }) => [row.currency]);
-  const front = byCurrency.flatMap(frontsOf).flat();
+
   const unsolved = paying.filter((cell) => cell.passed === 0);
   const unknown = paying.filter((cell) => cell.passed > 0 && !priced.some((it) => it.cell === cell));
   const namesOf = (some: ShownCell[]): string => someOf(some.map(({ label }) => label));
   const caption = sentences(
     "As billed, failures included. Up and to the left is better.",
-    front.length > 0 &&
-      "The cells on the Pareto front are ringed: by the estimates, no other is both cheaper and better.",
-    front.some(({ row }) => row.is_on_front === null) &&
-      "A dashed ring is a place on it that missing data could change.",
-    priced.length <= FEW && "Thin lines are 95% intervals.",
-    priced.some(({ row }) => row.is_lower_bound) && "† marks a cost that is a lower bound.",
+    "On the Pareto front, no other cell is both cheaper and better, going by the estimates.",
     unsolved.length > 0 && `Not shown, with no success: ${namesOf(unsolved)}.`,
     unknown.length > 0 && `Not shown, with some cost unknown: ${namesOf(unknown)}.`,
   );
@@ -99,6 +94,12 @@ function scatter(priced: Priced[], all: Priced[]): Chart {
   );
   const series = seriesOf(all);
   const fronts = frontsOf(priced);
+  const key = sentences(
+    fronts.flat().length > 0 && "Rings mark the Pareto front.",
+    fronts.flat().some(({ row }) => row.is_on_front === null) && "Missing data could change a dashed one.",
+    isFew && "Upright lines are 95% intervals.",
+    priced.some(({ row }) => row.is_lower_bound) && "† marks a cost that is a lower bound.",
+  );
   const datumOf = ({ cell, row, rate, cost }: Priced): Part => {
     const price = `${row.is_lower_bound ? "≥ " : ""}${money(cost.estimate, currency)} a success`;
     const tip = `${cell.label}\n${formatPassRate(rate)}\n${price}`;
@@ -189,6 +190,6 @@ function scatter(priced: Priced[], all: Priced[]): Chart {
       },
     ];
     const cells = priced.map(({ cell }) => cell);
-    return finished({ ...plot, ...named(names), layer }, cells, canvas);
+    return finished({ ...plot, ...named(names), layer }, cells, canvas, key);
   };
 }

@@ -21,7 +21,7 @@ export function rowChart(rows: Row[], canvas: Canvas, layers: (width: number) =>
   const right = widest(figures, measure) + GAP;
   const names = rows.map(({ label }) => label);
   // Figures are never cut, so a name that does not fit beside them takes a line of its own.
-  const isTall = isStacked && widest(names, measure) > room - right;
+  const isTall = isStacked && rows.some((it) => measure(it.label) + GAP + measure(it.figures) > room);
   const labels = fittedApart(names, isStacked ? room : room * 0.36, measure);
   const left = widest(labels, measure) + GAP;
   const width = Math.floor(isStacked ? room : room - left - right);

@@ -18,7 +18,12 @@ export function slopes(all: ShownCell[], interactions: Verdict["interactions"]):
     const flipping = flips.slice(0, FLIPS_IN_COLOUR).flatMap(({ leads }) => leads.map(({ model }) => model));
     const coloured = models.length <= SHAPES.length ? models : [...new Set(flipping)];
     const isRepeated = groupBy(cells, (it) => [it.model, it.harness]).length < cells.length;
-    const series = groupBy(cells, (it) => [it.model, isRepeated && it.run]).map((own) => {
+    // A run that repeats a single cell has no slope to show.
+    const sloping = groupBy(cells, (it) => [it.model, isRepeated && it.run]).filter(
+      (own) => !isRepeated || own.length > 1,
+    );
+    if (sloping.length === 0) return [];
+    const series = sloping.map((own) => {
       const [{ model, run }] = own;
       return {
         name: isRepeated ? `${model} in ${run}` : model,

@@ -122,7 +122,10 @@ describe.runIf(available("Chromium", CHROMIUM))("in a browser", () => {
     await page.locator("td.repeats").first().click();
     await eventually(() => texts(".opened .prose bdi")).toEqual(Array(2).fill("pro · dsh · standard in june"));
     await show("tasks");
-    await page.getByRole("link", { name: "Errors" }).click();
+    await page.getByLabel("Find a task").pressSequentially("TASK-2");
+    await eventually(() => page.locator(".matrix > tbody > tr").count()).toBe(6);
+    await page.getByLabel("Find a task").clear();
+    await page.getByRole("link", { name: "Errors 1" }).click();
     await eventually(() => texts(".matrix > tbody > tr > th")).toEqual(["task-4"]);
   });
 
@@ -142,7 +145,7 @@ describe.runIf(available("Chromium", CHROMIUM))("in a browser", () => {
     expect([png.toString("latin1", 1, 4), png.readUInt32BE(16) > 2600]).toEqual(["PNG", true]);
 
     await page.keyboard.press("t");
-    await eventually(() => chart.locator(".role-title text").getAttribute("fill")).toBe("#ffa94d");
+    await eventually(() => chart.locator(".role-title-text text").getAttribute("fill")).toBe("#ffa94d");
     await chart.getByLabel(/^scripted-hasty/).hover();
     expect(await page.locator(".tip").innerText()).toMatch(/^scripted-hasty · builtin\n.*14 of 18 graded$/);
     await chart.getByLabel(/^scripted-hasty/).click();

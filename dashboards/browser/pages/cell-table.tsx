@@ -7,7 +7,7 @@ import { More, Name, rowsShown, Stacked, Table, Tags } from "../parts.tsx";
 import { href, type Params, setParams } from "../route.ts";
 
 /** So many rows leave the charts within reach. */
-const FIRST_ROWS = 15;
+const FIRST_ROWS = innerWidth < 640 ? 5 : 15;
 
 /** One for each of the five columns. Null is unknown, and goes last. Currencies stay apart. */
 const ORDERS: Record<string, (cell: ShownCell) => [string, number] | null> = {

@@ -14,7 +14,7 @@ import { inert } from "../../../support/inert.ts";
 import type { Dashboard } from "../../dashboard.ts";
 import type { PricedEvidence } from "../../evidence.ts";
 import type { Figure as FigureSpec } from "../../figures/figure.ts";
-import { forest, HOLLOW } from "../../figures/forests.ts";
+import { forest } from "../../figures/forests.ts";
 import { findCell, type ShownCell, shownCells } from "../../shown-cells.ts";
 import { tryComparing, withoutScripted } from "../../verdict.ts";
 import { Figure } from "../chart.tsx";
@@ -52,7 +52,7 @@ function compared(evidence: PricedEvidence, cells: ShownCell[], options?: Compar
   const figure = {
     name: "difference",
     heading: "Paired difference",
-    caption: `${pairs.length > 1 && options?.baseline ? `${pairs[0]?.cells[0].run} − ${pairs[0]?.cells[1].run}, on` : "On"} the tasks that both have graded, with 95% intervals. ${HOLLOW}`,
+    caption: `${pairs.length > 1 && options?.baseline ? `${pairs[0]?.cells[0].run} − ${pairs[0]?.cells[1].run}, on` : "On"} the tasks that both have graded.`,
     charts: [forest(contrasts, "Difference in pass rate (points)", cells)],
   };
   return {
@@ -96,7 +96,7 @@ export function TwoRuns({ dashboard, evidence, a, b, params }: PairProps): VNode
         <ul class="notes">
           {pairs.map(({ cells: [one, other] }) => (
             <li key={`${one.id} ${other.id}`}>
-              <a href={href("compare", { a: one.id, b: other.id })} data-row>
+              <a href={href("compare", { a: one.id, b: other.id })} onClick={() => scrollTo(0, 0)} data-row>
                 <Name>{`${one.label} against ${other.label}`}</Name>
               </a>
             </li>

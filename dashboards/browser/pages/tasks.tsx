@@ -45,14 +45,7 @@ export function TasksPage({ dashboard, params }: PageProps): VNode {
       <div class="controls">
         {all.length > 1 && <CellSelect cells={all} chosen={chosen} />}
         <Switch label="Tasks" param="show" value={filter} choices={filters} />
-        <input
-          type="search"
-          class="finds"
-          aria-label="Find a task"
-          placeholder="Find a task"
-          value={params.q ?? ""}
-          onInput={(event) => setParams({ q: event.currentTarget.value, rows: null })}
-        />
+        <Finder typed={params.q ?? ""} />
       </div>
       <p class="caption keys">
         Each box is a trial.
@@ -71,6 +64,24 @@ export function TasksPage({ dashboard, params }: PageProps): VNode {
       <More shown={shown} all={kept.length} />
       {cells.length > 1 && <Figure figure={figure} leadsTo="tasks" />}
     </>
+  );
+}
+
+/** The URL lags behind the keys, and writing it back would break off a word that an input method is composing. */
+function Finder({ typed }: { typed: string }): VNode {
+  const field = useRef<HTMLInputElement>(null);
+  useEffect(() => {
+    if (field.current && field.current !== document.activeElement) field.current.value = typed;
+  }, [typed]);
+  return (
+    <input
+      ref={field}
+      type="search"
+      class="finds"
+      aria-label="Find a task"
+      placeholder="Find a task"
+      onInput={(event) => setParams({ q: event.currentTarget.value, rows: null })}
+    />
   );
 }
 
