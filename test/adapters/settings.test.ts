@@ -42,7 +42,7 @@ for (const row of (await loadRows()).filter(({ own }) => !own)) {
         ),
         `find ${PLACES.home} -path '*/walrus/tool.sh' -exec sh {} ';' > /app/ran`,
       ];
-      const { trial, requests, run } = await runTask({
+      const { trial, requests } = await runTask({
         harnesses: [name],
         sandbox: SANDBOXES.at(-1),
         base,
