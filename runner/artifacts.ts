@@ -8,6 +8,7 @@ import { type Download, type FileEntry, MAIN, type Sandbox, TooLargeError } from
 import type { Artifact, Hook, Task } from "../tasks/types.ts";
 import { ARTIFACTS_DIR } from "../tasks/verifier.ts";
 import { saveFiles } from "./attempt-files.ts";
+import { Clock } from "./clock.ts";
 
 const FOLDER = "artifacts";
 const MANIFEST = "manifest.json";
@@ -42,8 +43,9 @@ export async function collectArtifacts(
     const isDue = ({ service }: Hook | Artifact): boolean => (service === MAIN) === isMain;
     if (!isMain && mayStopMain && [...collect, ...artifacts].some(isDue)) await sandbox.stopMain();
     for (const { service, command, user, timeoutMs } of collect.filter(isDue)) {
-      const signal = AbortSignal.any([AbortSignal.timeout(timeoutMs), interrupt]);
-      const { exitCode, output } = await sandbox.service(service).exec(command, { user, signal });
+      const [machine, clock] = [sandbox.service(service), new Clock(timeoutMs)];
+      const signal = AbortSignal.any([clock.expired, interrupt]);
+      const { exitCode, output } = await machine.exec(command, { user, signal }).finally(() => clock.stop());
       if (exitCode !== 0) collection.failedHooks.push(`${service}: ${gist(output, exitCode)}`);
     }
     for (const artifact of artifacts.filter(isDue))
