@@ -18,7 +18,7 @@ export interface EffortPoint {
 /** Each curve is one model in one harness and run, under profiles that differ in nothing but effort. Least first. */
 export function effortCurves(cells: CellResults[]): EffortPoint[][] {
   const points = cells.flatMap((cell) => {
-    const { name, description, sweep, effort, options, ...rest } = profileOf(cell);
+    const { name, hash, description, sweep, ablation, effort, options, ...rest } = profileOf(cell);
     const { reasoning_effort, ...otherOptions } = (options ?? {}) as Record<string, unknown>;
     // An imported table has only a profile's name.
     const named = cell.source.manifest.imported && cell.profile.replace(/^(reasoning_)?effort=/, "");

@@ -33,14 +33,8 @@ export function efforts(cells: ShownCell[], results: CellResults[]): Figure {
   );
   const drawn = found.filter((points) => points.length > 1);
   const firsts = drawn.flatMap(([first]) => first?.cell ?? []);
-  // The profile is named only where nothing else tells two curves apart, since it is that of one point.
-  const plain = firsts.map((cell) => ({ ...cell, profile: "" }));
-  const names = plain.map(labelsAmong(plain)).map((name) => name.replace(/ · $/, ""));
-  const isApart = new Set(names).size === names.length;
-  const curves = drawn.map((points, at) => ({
-    points,
-    name: (isApart ? names[at] : `From ${firsts[at]?.label}`) ?? "",
-  }));
+  const names = curveNames(firsts);
+  const curves = drawn.map((points, at) => ({ points, name: names[at] ?? "" }));
   if (curves.length === 0) {
     return { ...about, caption: "It takes graded profiles that differ in nothing but effort.", charts: [] };
   }
@@ -51,6 +45,15 @@ export function efforts(cells: ShownCell[], results: CellResults[]): Figure {
     shown.some((cell) => cell.cost_per_trial) && "Under each level is the mean cost of a trial.",
   );
   return { ...about, caption, charts: [(canvas) => finished(panels(curves, canvas), shown, canvas, key)] };
+}
+
+/** A profile's name holds the effort of one point, so it is used only where nothing else tells two curves apart. */
+function curveNames(firsts: ShownCell[]): string[] {
+  const namings = [() => "", (profile: string) => profile.replace(/@effort=\w+/, "")].map((rename) => {
+    const renamed = firsts.map((cell) => ({ ...cell, profile: rename(cell.profile) }));
+    return renamed.map(labelsAmong(renamed)).map((name) => name.replace(/ · $/, ""));
+  });
+  return namings.find((names) => new Set(names).size === names.length) ?? firsts.map(({ label }) => `From ${label}`);
 }
 
 function costOf({ cost_per_trial: cost }: ShownCell): string {

@@ -11,11 +11,13 @@ type Across = "harness" | "profile";
 /** Model × harness for each profile. With a single harness, the profiles go across instead. */
 export function heatMaps(all: ShownCell[]): Figure {
   const cells = all.filter(({ model }) => model !== "none");
-  const varies = (axis: Across | "run"): boolean => cells.some((cell) => cell[axis] !== cells[0]?.[axis]);
+  const varies = (axis: Across | "model" | "run"): boolean => cells.some((cell) => cell[axis] !== cells[0]?.[axis]);
   const [across, held]: [Across, Across] = varies("harness") ? ["harness", "profile"] : ["profile", "harness"];
   const about = { name: "heat-map", heading: `Model × ${varies(across) ? across : "harness"}` };
   if (!cells.some((cell) => cell.pass_rate)) return { ...about, caption: NOTHING_GRADED, charts: [] };
-  if (!varies(across)) return { ...about, caption: "It takes two harnesses, or two profiles.", charts: [] };
+  if (!varies("harness") && !(varies("profile") && varies("model"))) {
+    return { ...about, caption: "It takes two harnesses, or two models and two profiles.", charts: [] };
+  }
 
   // Runs share a map unless they hold the same cell.
   const isRepeated = groupBy(cells, (it) => [it.model, it.harness, it.profile]).length < cells.length;

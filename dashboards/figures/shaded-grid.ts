@@ -20,7 +20,7 @@ export interface Grid {
   boxes: Box[];
 }
 
-const [WIDEST_BOX, LEAST_BOX, GAP] = [132, 22, 12];
+const [BOX, LEAST_BOX, GAP] = [132, 22, 12];
 
 /** Column names stand upright when they do not fit side by side. */
 export function shadedGrid({ title, rows, columns, boxes }: Grid, canvas: Canvas): Part {
@@ -34,10 +34,14 @@ export function shadedGrid({ title, rows, columns, boxes }: Grid, canvas: Canvas
     measure,
   );
   const left = widest(names, measure) + GAP;
-  const width = Math.max(leastWidth, Math.min(WIDEST_BOX, Math.floor((room - left) / columns.length)));
+  const width = Math.max(
+    leastWidth,
+    Math.min(Math.max(BOX, widest(columns, measure) + GAP), Math.floor((room - left) / columns.length)),
+  );
   const height = rows.length > 20 ? 22 : rows.length > 6 ? 30 : 44;
-  const isUpright = widest(columns, measure) > width - 6 && width < WIDEST_BOX;
-  const heads = fittedApart(columns, isUpright ? 150 : width - 6, measure);
+  const isUpright =
+    widest(fittedApart(columns, width - 6, measure), measure) > width - 14 && widest(columns, measure) > width - 6;
+  const heads = fittedApart(columns, isUpright ? 220 : width - 6, measure);
   const top = (isUpright ? widest(heads, measure) : LABEL_SIZE) + 8;
 
   const box = { type: "rect", width: width - 2, height: height - 2, cornerRadius: 2 };

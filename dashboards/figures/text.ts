@@ -30,7 +30,7 @@ export function fitted(text: string, room: number, measure: Measure): string {
 /** Fits names that stand side by side. The words that all of them share are the first to go. */
 export function fittedApart(texts: string[], room: number, measure: Measure): string[] {
   if (widest(texts, measure) <= room) return texts;
-  const words = texts.map((text) => text.split(/(?<=[\s,/_-])/));
+  const words = texts.map((text) => text.split(/(?<=[\s,/_@+-])/));
   const [first = []] = words;
   const shared = new Set(first.filter((word) => word !== "· " && words.every((own) => own.includes(word))));
   const telling = words.map((own) =>

@@ -16,6 +16,7 @@ import { TASK_FILTERS, taskRows } from "../../dashboards/task-rows.ts";
 import { attemptPath } from "../../results/run-folder.ts";
 import { TrajectoryWriter } from "../../results/trajectory.ts";
 import { harnessgrid, scratch } from "../support/cli.ts";
+import { project, scriptedModel, turns } from "../support/grids.ts";
 import { attempt, request, writeRun } from "../support/runs.ts";
 import { PRIVATE, writeStudy } from "./study.ts";
 
@@ -71,10 +72,25 @@ test("what the page is given compares as the run folders do, though it holds no 
   expect(pairs[0].details.confounds.map(({ kind }) => kind)).toEqual(["endpoint", "date", "profile settings"]);
 });
 
+test("a sweep of effort makes a curve for each ablated profile", async () => {
+  const { spec } = await scriptedModel(turns());
+  const { run, runDir } = project({
+    models: [spec],
+    effort: ["high", "low"],
+    ablate: { base: "minimal", add: ["todo"] },
+  });
+  expect((await run()).exitCode).toBe(0);
+  const curves = effortCurves(unpackEvidence((await dashboardOf([runDir])).evidence).cells);
+  expect(curves.map((curve) => curve.map(({ cell }) => cell.profile)).sort()).toEqual([
+    ["minimal+todo@effort=low", "minimal+todo@effort=high"],
+    ["minimal@effort=low", "minimal@effort=high"],
+  ]);
+});
+
 test("an effort curve holds all else equal, and a history goes by the dates of the trials", async () => {
   const profiles = {
-    b: { effort: "max", temperature: 0, sweep: { profile: "p", values: { effort: "max" } } },
-    a: { effort: "low", temperature: 0, sweep: { profile: "p", values: { effort: "low" } } },
+    b: { ablation: { base: "max" }, effort: "max", temperature: 0, sweep: { profile: "p", values: { effort: "max" } } },
+    a: { ablation: { base: "low" }, effort: "low", temperature: 0, sweep: { profile: "p", values: { effort: "low" } } },
     hot: { effort: "high", temperature: 1 },
     high: { temperature: 0 },
   };
