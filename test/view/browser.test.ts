@@ -190,7 +190,11 @@ describe.runIf(available("Chromium", CHROMIUM))("in Chromium", { timeout: 120_00
       task("one", { test: "echo no such file; echo 0 >/logs/verifier/reward.txt" }),
     );
     const running = run();
-    onTestFinished(() => running.kill());
+    // After a failure, the runner must be gone before its folder is.
+    onTestFinished(async () => {
+      running.kill("SIGKILL");
+      await running;
+    });
     await vi.waitUntil(() => model.requests.length > 0 && isRunFolder(runDir), PATIENCE);
     const { url, api } = await view(runDir);
     const { page, shows } = await open(url, "#/search");
