@@ -13,7 +13,10 @@ export function closedObject<Shape extends z.ZodRawShape>(shape: Shape): z.ZodOb
   return z.strictObject(shape, {
     error: (issue) =>
       issue.code === "unrecognized_keys"
-        ? issue.keys.map((key) => `unknown key "${key}". ${suggest(key, Object.keys(shape))}`).join(" ")
+        ? issue.keys
+            .slice(0, 20)
+            .map((key) => `unknown key "${key}". ${suggest(key, Object.keys(shape))}`)
+            .join(" ")
         : undefined,
   });
 }

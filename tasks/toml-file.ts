@@ -5,11 +5,12 @@ import { checked } from "../support/schema.ts";
 import { readTextFile } from "../support/text-file.ts";
 
 const MARKER = "harnessgrid-marker";
+const MAX_MEBIBYTES = 1;
 const MAX_CANDIDATES = 50;
 
 /** Reads and checks a TOML file. Every fault is reported with its line and column. */
 export function readTomlFile<Schema extends z.ZodType>(file: string, schema: Schema): z.output<Schema> {
-  const text = readTextFile(file).replaceAll("\r\n", "\n");
+  const text = readTextFile(file, MAX_MEBIBYTES).replaceAll("\r\n", "\n");
   let content: unknown;
   try {
     content = parse(text);

@@ -12,7 +12,7 @@ test.concurrent.for([
   [`${ORACLE}repeat: 3`, 'grid.yaml:3:1: unknown key "repeat". Did you mean "repeats"?'],
   [`${ORACLE}repeats: 0`, "grid.yaml:3:1: repeats: Too small"],
   [`${ORACLE}repeats: 2000000`, "2000000 trials are too many"],
-  [`${ORACLE}tasks: [other]`, "grid.yaml:3:1: Map keys must be unique"],
+  [`${ORACLE}tasks: [other]`, "grid.yaml:3:1: the key \"tasks\" is there twice"],
   [`${ORACLE}budget: 20`, /grid.yaml:3:1: budget: .*currency/],
   [`${ORACLE}window: offpeak`, 'grid.yaml:3:1: window: unknown value "offpeak". Did you mean "off-peak"?'],
   [`${ORACLE}exclude: [on]`, 'grid.yaml:3:11: "on" matches no task'],
@@ -30,7 +30,7 @@ test.concurrent.for([
   [`${OWN_MODEL}profiles: [minimum]`, 'grid.yaml:5:12: Unknown profile "minimum". Did you mean "minimal"?'],
   [`${OWN_MODEL}profiles: [./loop.yaml]`, "loop.yaml extends itself"],
   [`${OWN_MODEL}profiles: [./empty.yaml]`, "empty.yaml: the profile is empty."],
-  [`k0: &a0 x\n${ALIASES}`, "Excessive alias count"],
+  [`k0: &a0 x\n${ALIASES}`, "its aliases expand more than 10000 times"],
 ])("%j stops with exit 2, before anything is written", async ([grid, message], { expect, onTestFinished }) => {
   const dir = scratch(
     { ...task("one"), "grid.yaml": grid, "loop.yaml": "extends: ./loop.yaml", "empty.yaml": "" },

@@ -49,9 +49,9 @@ export async function skills(agent: Agent): Promise<Hooks> {
   };
 }
 
-/** A skill whose front matter is broken is still a skill, known by its folder. */
+/** A skill whose front matter is broken is still a skill, known by its folder. The cap is for one that an agent wrote. */
 function readSkill({ path, text }: { path: string; text: string }): Found {
-  const [frontMatter = "", yaml = ""] = /^---\n(.*?)\n---(?:\n|$)/s.exec(text) ?? [];
+  const [frontMatter = "", yaml = ""] = /^---\n(.{0,16384}?)\n---(?:\n|$)/s.exec(text) ?? [];
   const fields = parseDocument(yaml);
   const field = (key: string): string | undefined => {
     const value = fields.get(key);
