@@ -41,6 +41,7 @@ export const openjiuwen = cliHarness({
         ".openjiuwen/mcp.json": JSON.stringify({
           mcpServers: serverTable(servers, (server) => ({
             ...server,
+            args: [],
             auth_headers: "headers" in server ? server.headers : {},
           })),
         }),

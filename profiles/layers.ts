@@ -80,3 +80,14 @@ export function at<Value>(place: string, read: () => Value): Value {
     throw error instanceof InputError ? new InputError(`${place}: ${error.message}`) : error;
   }
 }
+
+const reads = new WeakMap<Layer, Map<string, unknown>>();
+
+/** The profiles of a sweep share their layers, and so share one reading of each file that a layer names. */
+export function readOnce<Value>(layer: Layer, path: string, read: (file: string) => Value): Value {
+  const known = reads.get(layer) ?? new Map<string, unknown>();
+  const key = `${read.name} ${path}`;
+  reads.set(layer, known);
+  if (!known.has(key)) known.set(key, read(resolve(layer.dir, path)));
+  return known.get(key) as Value;
+}

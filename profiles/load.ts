@@ -2,7 +2,7 @@
 import { resolve } from "node:path";
 import { InputError } from "../support/errors.ts";
 import { readTextFile } from "../support/text-file.ts";
-import { at, type Layer, readStack, type Stack } from "./layers.ts";
+import { at, type Layer, readOnce, readStack, type Stack } from "./layers.ts";
 import { mcpServer } from "./mcp.ts";
 import { loadPatch } from "./patches.ts";
 import { resolvePlugins } from "./plugin-layers.ts";
@@ -63,9 +63,10 @@ function applyInstructions(profile: Profile, { written: { instructions }, dir, l
   add("instructions");
 }
 
-function applySkills(profile: Profile, { written, dir, locate }: Layer, { note }: Notes): void {
+function applySkills(profile: Profile, layer: Layer, { note }: Notes): void {
+  const { written, locate } = layer;
   for (const [index, path] of (written.skills ?? []).entries()) {
-    for (const skill of at(locate(["skills", index]), () => loadSkills(resolve(dir, path)))) {
+    for (const skill of at(locate(["skills", index]), () => readOnce(layer, path, loadSkills))) {
       profile.skills = replacing(profile.skills, skill.name, skill);
       note(`skills.${skill.name}`);
     }

@@ -4,7 +4,7 @@ import type { z } from "zod";
 import { InputError } from "../support/errors.ts";
 import { checked } from "../support/schema.ts";
 import { suggest } from "../support/suggest.ts";
-import { at, type Layer } from "./layers.ts";
+import { at, type Layer, readOnce } from "./layers.ts";
 import { bundlePlugin, isPluginFile } from "./own-plugin.ts";
 import { PLUGINS } from "./plugins/index.ts";
 import type { switchSchema, Written } from "./schema.ts";
@@ -43,8 +43,9 @@ export function switchesOf(plugins: Written["plugins"] = []): Switch[] {
 /** A plugin keeps the place at which it was first named, and its settings while it is off. */
 export function resolvePlugins(layers: Layer[], origins: Map<string, string>): PluginEntry[] {
   const states = new Map<string, { entry: PluginEntry; written: Config; read: Config; isOn: boolean }>();
-  for (const { label, dir, written: layer, locate } of layers) {
-    for (const { key, id, value, path } of switchesOf(layer.plugins)) {
+  for (const layer of layers) {
+    const { label, dir, locate } = layer;
+    for (const { key, id, value, path } of switchesOf(layer.written.plugins)) {
       const place = (inner: readonly PropertyKey[] = []): string => locate(["plugins", ...path, ...inner]);
       const before = states.get(id);
       const shipped = SHIPPED.get(id);
@@ -56,7 +57,7 @@ export function resolvePlugins(layers: Layer[], origins: Map<string, string>): P
         throw new InputError(`${place()}: unknown plugin "${key}". ${hint} Your own is named like ./mine.ts.`);
       }
       const file = resolve(dir, key);
-      const own = isPluginFile(key) && { file, source: at(place(), () => bundlePlugin(file)) };
+      const own = isPluginFile(key) && { file, source: at(place(), () => readOnce(layer, key, bundlePlugin)) };
       const settings: Config = typeof value === "object" && value !== null ? value : {};
       const written = { ...before?.written, ...settings };
       const isOn = value !== false;

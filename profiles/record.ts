@@ -31,7 +31,8 @@ const records = new WeakMap<Profile, ProfileRecord>();
 export function recordOf(profile: Profile): ProfileRecord {
   const known = records.get(profile);
   if (known) return known;
-  const { instructions, skills, mcp_servers, harnesses, plugins, ...plain } = inKeyOrder(contentOf(profile));
+  const { skills, ...rest } = contentOf(profile);
+  const { instructions, mcp_servers, harnesses, plugins, ...plain } = inKeyOrder(rest);
   const sealed = (value: unknown): object => ({ sha256: digest(value) });
   const brief = (value: unknown): unknown => (JSON.stringify(value).length > MAX_BRIEF_CHARS ? sealed(value) : value);
   const content = {
@@ -41,7 +42,7 @@ export function recordOf(profile: Profile): ProfileRecord {
       source: source && sealed(source),
     })),
     instructions: instructions && brief(instructions),
-    skills: skills?.map(({ name, files }) => ({ name, ...sealed(files) })),
+    skills: skills?.map(({ name, files }) => ({ name, sha256: digestOnce(files) })),
     mcp_servers: mcp_servers?.map((server) => ({ name: server.name, transport: server.transport, ...sealed(server) })),
     harnesses: harnesses && mapValues(harnesses, (options) => mapValues({ ...options }, sealed)),
   };
@@ -49,6 +50,15 @@ export function recordOf(profile: Profile): ProfileRecord {
   const record = JSON.parse(JSON.stringify({ name, hash: digest(content), ...content, file, ablation, sweep }));
   records.set(profile, record);
   return record;
+}
+
+const digests = new WeakMap<object, string>();
+
+/** Many profiles may share one large skill. */
+function digestOnce(files: object): string {
+  const sha256 = digests.get(files) ?? digest(files);
+  digests.set(files, sha256);
+  return sha256;
 }
 
 function mapValues<Value>(table: Record<string, Value>, change: (value: Value) => unknown): Record<string, unknown> {

@@ -1,6 +1,8 @@
 """Gives standard input to the agent of openJiuwen's command line as one message, and answers what it asks."""
 
 import asyncio
+import os
+import signal
 import sys
 
 import openjiuwen.harness.cli.cli  # Sets up its logging.
@@ -33,7 +35,9 @@ async def main(workdir):
         message = InteractiveInput()
         for interaction in pending:
             message.update(interaction.interaction_id, answer(interaction.request))
-    await backend.stop()
+    # It never finishes stopping once it has MCP servers, so it says that it is done, and stays.
+    os.kill(os.getppid(), signal.SIGUSR1)
+    await asyncio.Future()
 
 
 asyncio.run(main(sys.argv[1]))

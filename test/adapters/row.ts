@@ -16,6 +16,8 @@ export interface Row {
   aside?(conversation: Conversation): Turn | undefined;
   /** The reply that calls the tool `lookup` of an MCP server, where that is not among the request's own tools. */
   lookup?(server: string, conversation: Conversation): Turn;
+  /** The reply that must come before those. */
+  findLookups?(servers: string[]): Turn;
   /** A `config` or `args` of its own that changes the request, and text that the request then holds. */
   native?: { options: object; shows: string };
   /** Patterns for what it leaves in the work directory, which its page of the manual names too. */

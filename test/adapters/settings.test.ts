@@ -36,10 +36,10 @@ for (const row of (await loadRows()).filter(({ own }) => !own)) {
         mcp_servers: servers,
         harnesses: native && { [name]: native.options },
       };
+      const names = servers ? [...Object.keys(servers), "given"] : [];
       const steps = [
-        ...(servers ? [...Object.keys(servers), "given"] : []).map(
-          (server) => (conversation) => (row.lookup ?? direct)(server, conversation),
-        ),
+        ...(servers && row.findLookups ? [row.findLookups(names)] : []),
+        ...names.map((server) => (conversation) => (row.lookup ?? direct)(server, conversation)),
         `find ${PLACES.home} -path '*/walrus/tool.sh' -exec sh {} ';' > /app/ran`,
       ];
       const { trial, requests } = await runTask({
