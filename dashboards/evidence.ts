@@ -77,7 +77,7 @@ function comparable(manifest: Manifest, numberOf: (value: unknown) => number): M
   return {
     ...{ format, name, created_at, harnessgrid_version, seed, repeats, sandbox, cells, source: "" },
     ...(imported && { imported }),
-    ...(fork && { fork }),
+    ...(fork && { fork: { ...fork, trial: "", drift: undefined } }),
     ...(judge && { judge: { id: judge.id, model: judge.model } }),
     models: Object.fromEntries(models),
     harnesses: mapValues(manifest.harnesses, ({ version }) => ({ version })),

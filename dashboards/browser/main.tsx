@@ -1,4 +1,5 @@
 import "./style.css";
+import "./frame.css";
 import "./pages/pages.css";
 import "./pages/tables.css";
 import { render } from "preact";
