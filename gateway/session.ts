@@ -1,25 +1,22 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Duplex } from "node:stream";
-import Big from "big.js";
 import { formatMoney } from "../billing/money.ts";
 import { messageOf } from "../support/errors.ts";
-import { Admission, type Ticket } from "./admission.ts";
-import { type Budget, chargeOf } from "./budget.ts";
-import { PromptBounds } from "./ceiling.ts";
+import type { Budget } from "./budget.ts";
 import { Conversations, type Thread } from "./conversations.ts";
+import { Delivery, type Job } from "./delivery.ts";
 import type { Door, Pass } from "./door.ts";
-import { endingOf, type Outcome, outcomeOf, type Step } from "./ending.ts";
+import { endingOf, type Outcome, type Step } from "./ending.ts";
 import { type Incoming, Intake, sendTokenEstimate } from "./intake.ts";
-import { type Lane, LONGEST_PAUSE_MS, retryAfterMs } from "./lane.ts";
-import { tokensOf, totalOf } from "./meter.ts";
+import type { Lane } from "./lane.ts";
+import { totalOf } from "./meter.ts";
 import { isTranslated, requireKey } from "./models.ts";
-import { type Outbound, Outfitter, Untranslatable, WrongModel } from "./outbound.ts";
-import type { Part } from "./protocols/types.ts";
+import { Outfitter, Untranslatable, WrongModel } from "./outbound.ts";
 import type { RecordedReply } from "./recorded.ts";
 import { Recorder } from "./recorder.ts";
 import { redactorsFor } from "./redact.ts";
 import { Refusal } from "./refusal.ts";
-import { isSuccess, type RelayContext, type Relayed, relay, sendFailure } from "./relay.ts";
+import { isSuccess, type RelayContext, relay, sendFailure } from "./relay.ts";
 import { sendRecorded } from "./replay.ts";
 import { SUBAGENT_HEADER } from "./subagent-header.ts";
 import { Terms } from "./terms.ts";
@@ -27,8 +24,6 @@ import type { Ending, Session, SessionOptions, SessionSummary } from "./types.ts
 import type { Upstream } from "./upstream.ts";
 
 const DEFAULT_REQUEST_LIMIT = 1000;
-/** How often a request is sent again after a Retry-After, before the harness is told of the refusal. */
-const RESENDS = 3;
 const COMPACTION_HEADER = "x-deepseek-harness-compact";
 
 /** What a session has in common with the others. */
@@ -41,14 +36,6 @@ export interface Shared {
   onClose(): void;
 }
 
-/** One request of the harness's, on its way. */
-interface Job {
-  incoming: Incoming;
-  thread: Thread;
-  response: ServerResponse;
-  gone: AbortSignal;
-}
-
 export class MeteredSession implements Session {
   readonly token: string;
   readonly origin: string;
@@ -59,16 +46,15 @@ export class MeteredSession implements Session {
   readonly #intake: Intake;
   readonly #outfitter: Outfitter;
   readonly #terms: Terms;
-  readonly #admission: Admission;
+  readonly #delivery: Delivery;
   readonly #recorder: Recorder;
   readonly #conversations = new Conversations((call, result) => this.#recorder.toolCall(call, result));
-  readonly #prompts = new PromptBounds();
   readonly #stopper = new AbortController();
   /** Where the task's present step began: in `#steps`, and on the agent's clock. */
   #since = { index: 0, atMs: performance.now() };
   readonly #steps: Step[] = [];
   readonly #serving = new Map<AbortController, Promise<void>>();
-  readonly #used = { cost: new Big(0), tokens: 0, counts: 0 };
+  #tokenCounts = 0;
   #stoppedFor: Ending | undefined;
   #lastRefusal: string | undefined;
   #summary: Promise<SessionSummary> | undefined;
@@ -81,8 +67,19 @@ export class MeteredSession implements Session {
     this.#intake = new Intake(...[key, ...(options.secrets ?? [])].map((secret) => redactorsFor(secret).content));
     this.#outfitter = new Outfitter(options.model, options.pins ?? {}, key);
     this.#terms = new Terms(options);
-    this.#admission = new Admission(options.model, shared.lane, shared.budget);
     this.#recorder = new Recorder(options, () => this.#stop({ label: "setup", detail: "The run cannot be written." }));
+    this.#delivery = new Delivery({
+      ...{ trial: options.trial, model: options.model, lane: shared.lane, budget: shared.budget },
+      ...{
+        context: this.#context,
+        outfitter: this.#outfitter,
+        recorder: this.#recorder,
+        conversations: this.#conversations,
+      },
+      stopped: this.stopped,
+      stop: (ending) => this.#stop(ending),
+      refusal: () => this.#refusal(),
+    });
     this.#pass = shared.door.issue((request, response) => this.#handle(request, response));
     this.token = this.#pass.token;
     this.origin = this.#pass.origin;
@@ -93,7 +90,7 @@ export class MeteredSession implements Session {
   }
 
   get queuedMs(): number {
-    return this.#admission.queuedMs;
+    return this.#delivery.queuedMs;
   }
 
   readonly accept = (connection: Duplex): void => this.#pass.accept(connection);
@@ -208,78 +205,17 @@ export class MeteredSession implements Session {
     return { kind: reply.stop === "length" ? "truncation" : "answered" };
   }
 
-  async #deliver(job: Job): Promise<Outcome> {
+  #deliver(job: Job): Promise<Outcome> {
     const outbound = this.#outfitter.prepare(job.incoming);
     this.#hold(job.thread, this.#terms.checkSettings(outbound.settings));
-    const prompt = this.#prompts.of(outbound.body, job.incoming.parsed().conversation);
-    job.incoming.shrink();
-    const { lane } = this.#shared;
-    const memory = lane.health.newRequest();
-    for (let resends = 0; ; resends++) {
-      const queuedAt = performance.now();
-      const ticket = await this.#admission.admit(outbound, prompt.tokens, job.gone);
-      const queuedMs = performance.now() - queuedAt;
-      if (!ticket) return { kind: "abandoned", silentMs: queuedMs, hadOutput: false, wasQueued: true };
-      if (ticket === "refused")
-        throw this.#stop({ label: "budget", detail: "The grid's budget cannot pay for the next request." });
-
-      const { relayed, outcome, isComplete } = await this.#send(job, outbound, ticket, queuedMs);
-      if (relayed.reply.usage && relayed.reply.usageIsFinal) prompt.learn(relayed.reply.usage);
-      const mayPass = outcome.kind === "fault" && !outcome.permanent && !isSuccess(relayed.status);
-      const askedMs = mayPass ? retryAfterMs(relayed.headers, relayed.errorBody) : undefined;
-      const backoffMs = lane.health.judge(this.#options.trial, memory, relayed, outcome, !isComplete);
-      if ((askedMs ?? backoffMs) !== undefined) lane.pause(Math.max(askedMs ?? 0, backoffMs ?? 0));
-      if (backoffMs !== undefined || (askedMs !== undefined && askedMs <= LONGEST_PAUSE_MS && resends < RESENDS)) {
-        this.#admission.refund(performance.now() - queuedAt - queuedMs);
-        continue;
-      }
-      if (!isSuccess(relayed.status)) sendFailure(job.response, relayed, outbound.translation !== undefined);
-      return outcome;
-    }
-  }
-
-  /** Uses the ticket up. */
-  async #send(
-    { incoming, thread, response, gone }: Job,
-    whole: Outbound,
-    ticket: Ticket,
-    queuedMs: number,
-  ): Promise<{ relayed: Relayed; outcome: Outcome; isComplete: boolean }> {
-    let charge = "0";
-    try {
-      const { hopeless } = this.#shared.lane.health;
-      if (hopeless) this.#stop({ label: "provider", detail: hopeless, permanent: true });
-      if (this.#stoppedFor || gone.aborted) throw this.#refusal();
-      const outbound = ticket.loweredTo === undefined ? whole : this.#outfitter.prepare(incoming, ticket.loweredTo);
-      const isSide = !this.#conversations.main().has(thread);
-      const row = this.#recorder.begin({ incoming, outbound, ticket, thread, isSide, queuedMs });
-      if (!row) throw this.#refusal();
-
-      charge = ticket.amount.toFixed();
-      const onReply = (parts: Part[]): void => this.#conversations.answered(thread, row.request, parts);
-      const relayed = await relay(this.#context, outbound, { response, gone, onReply });
-      const outcome = outcomeOf(relayed);
-      const ended = row.end(relayed, outcome);
-      charge = chargeOf(ended);
-      this.#used.cost = this.#used.cost.plus(ended.cost ?? 0);
-      this.#used.tokens += tokensOf(ended);
-
-      const isCapAtFault =
-        outcome.kind === "truncation" || (outcome.kind === "rejected" && /tokens/i.test(outcome.detail));
-      if (ticket.loweredTo !== undefined && isCapAtFault) {
-        this.#stop({ label: "budget", detail: `The grid's budget left only ${ticket.loweredTo} tokens for a reply.` });
-      }
-      return { relayed, outcome, isComplete: ended.complete };
-    } finally {
-      ticket.settle(charge);
-    }
+    return this.#delivery.deliver(job, outbound);
   }
 
   /** Counting is free and shows the model nothing, so it has no row. */
   async #countTokens(incoming: Incoming, response: ServerResponse, gone: AbortSignal): Promise<void> {
     this.#outfitter.check(incoming);
     const { model, limits } = this.#options;
-    const isWithinLimit = ++this.#used.counts <= (limits?.requests ?? DEFAULT_REQUEST_LIMIT);
+    const isWithinLimit = ++this.#tokenCounts <= (limits?.requests ?? DEFAULT_REQUEST_LIMIT);
     if (!isWithinLimit || isTranslated(model, incoming.protocol.name)) return sendTokenEstimate(incoming, response);
     const context = { ...this.#context, usageGraceMs: 0 };
     const relayed = await relay(context, this.#outfitter.prepare(incoming), { response, gone, onReply() {} });
@@ -310,8 +246,8 @@ export class MeteredSession implements Session {
       this.#stop({ label: "limit", detail: `The trial reached its limit of ${limit}.` });
     if (this.#stoppedFor) throw this.#refusal();
     if (this.#steps.length >= requests) throw reached(`${requests} requests`);
-    if (this.#used.tokens >= tokens) throw reached(`${tokens} tokens`);
-    if (cost !== undefined && this.#used.cost.gte(cost)) {
+    if (this.#delivery.used.tokens >= tokens) throw reached(`${tokens} tokens`);
+    if (cost !== undefined && this.#delivery.used.cost.gte(cost)) {
       throw reached(formatMoney(cost, this.#options.model.tariff?.currency ?? ""));
     }
   }

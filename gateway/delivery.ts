@@ -1,0 +1,125 @@
+// Takes a session's requests to the provider: waits for leave, records, relays, and sends again what may yet succeed.
+import type { ServerResponse } from "node:http";
+import Big from "big.js";
+import { Admission, type Ticket } from "./admission.ts";
+import { type Budget, chargeOf } from "./budget.ts";
+import { PromptBounds } from "./ceiling.ts";
+import type { Conversations, Thread } from "./conversations.ts";
+import { type Outcome, outcomeOf } from "./ending.ts";
+import type { Incoming } from "./intake.ts";
+import { type Lane, LONGEST_PAUSE_MS, retryAfterMs } from "./lane.ts";
+import { tokensOf } from "./meter.ts";
+import type { Model } from "./models.ts";
+import type { Outbound, Outfitter } from "./outbound.ts";
+import type { Part } from "./protocols/types.ts";
+import type { Recorder } from "./recorder.ts";
+import type { Refusal } from "./refusal.ts";
+import { isSuccess, type RelayContext, type Relayed, relay, sendFailure } from "./relay.ts";
+import type { Ending } from "./types.ts";
+
+/** How often a Retry-After is heeded when no outage is being waited out. */
+const RESENDS = 3;
+
+/** One request of the harness's, on its way. */
+export interface Job {
+  incoming: Incoming;
+  thread: Thread;
+  response: ServerResponse;
+  gone: AbortSignal;
+}
+
+interface SessionParts {
+  trial: string;
+  model: Model;
+  lane: Lane;
+  budget: Budget | undefined;
+  context: RelayContext;
+  outfitter: Outfitter;
+  recorder: Recorder;
+  conversations: Conversations;
+  stopped: AbortSignal;
+  stop(ending: Ending): Refusal;
+  refusal(): Refusal;
+}
+
+export class Delivery {
+  readonly used = { cost: new Big(0), tokens: 0 };
+  readonly #session: SessionParts;
+  readonly #admission: Admission;
+  readonly #prompts = new PromptBounds();
+
+  constructor(session: SessionParts) {
+    this.#session = session;
+    this.#admission = new Admission(session.model, session.lane, session.budget);
+  }
+
+  get queuedMs(): number {
+    return this.#admission.queuedMs;
+  }
+
+  async deliver(job: Job, outbound: Outbound): Promise<Outcome> {
+    const prompt = this.#prompts.of(outbound.body, job.incoming.parsed().conversation);
+    job.incoming.shrink();
+    const { trial, lane, stop } = this.#session;
+    const memory = lane.health.newRequest();
+    for (let resends = 0; ; resends++) {
+      const queuedAt = performance.now();
+      const ticket = await this.#admission.admit(outbound, prompt.tokens, job.gone);
+      const queuedMs = performance.now() - queuedAt;
+      if (!ticket) return { kind: "abandoned", silentMs: queuedMs, hadOutput: false, wasQueued: true };
+      if (ticket === "refused")
+        throw stop({ label: "budget", detail: "The grid's budget cannot pay for the next request." });
+
+      const { relayed, outcome, isComplete } = await this.#send(job, outbound, ticket, queuedMs);
+      if (relayed.reply.usage && relayed.reply.usageIsFinal) prompt.learn(relayed.reply.usage);
+      const mayPass = outcome.kind === "fault" && !outcome.permanent && !isSuccess(relayed.status);
+      const askedMs = mayPass ? retryAfterMs(relayed.headers, relayed.errorBody) : undefined;
+      const backoffMs = lane.health.judge(trial, memory, relayed, outcome, !isComplete);
+      if ((askedMs ?? backoffMs) !== undefined) lane.pause(Math.max(askedMs ?? 0, backoffMs ?? 0));
+      if (backoffMs !== undefined || (askedMs !== undefined && askedMs <= LONGEST_PAUSE_MS && resends < RESENDS)) {
+        this.#admission.refund(performance.now() - queuedAt - queuedMs);
+        continue;
+      }
+      if (!isSuccess(relayed.status)) sendFailure(job.response, relayed, outbound.translation !== undefined);
+      return outcome;
+    }
+  }
+
+  /** Uses the ticket up. */
+  async #send(
+    { incoming, thread, response, gone }: Job,
+    whole: Outbound,
+    ticket: Ticket,
+    queuedMs: number,
+  ): Promise<{ relayed: Relayed; outcome: Outcome; isComplete: boolean }> {
+    const { lane, context, outfitter, recorder, conversations, stopped, stop, refusal } = this.#session;
+    let charge = "0";
+    try {
+      const { hopeless } = lane.health;
+      if (hopeless) stop({ label: "provider", detail: hopeless, permanent: true });
+      if (stopped.aborted || gone.aborted) throw refusal();
+      const outbound = ticket.loweredTo === undefined ? whole : outfitter.prepare(incoming, ticket.loweredTo);
+      const isSide = !conversations.main().has(thread);
+      const row = recorder.begin({ incoming, outbound, ticket, thread, isSide, queuedMs });
+      if (!row) throw refusal();
+
+      charge = ticket.amount.toFixed();
+      const onReply = (parts: Part[]): void => conversations.answered(thread, row.request, parts);
+      const relayed = await relay(context, outbound, { response, gone, onReply });
+      const outcome = outcomeOf(relayed);
+      const ended = row.end(relayed, outcome);
+      charge = chargeOf(ended);
+      this.used.cost = this.used.cost.plus(ended.cost ?? 0);
+      this.used.tokens += tokensOf(ended);
+
+      const isCapAtFault =
+        outcome.kind === "truncation" || (outcome.kind === "rejected" && /tokens/i.test(outcome.detail));
+      if (ticket.loweredTo !== undefined && isCapAtFault) {
+        stop({ label: "budget", detail: `The grid's budget left only ${ticket.loweredTo} tokens for a reply.` });
+      }
+      return { relayed, outcome, isComplete: ended.complete };
+    } finally {
+      ticket.settle(charge);
+    }
+  }
+}
