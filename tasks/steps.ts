@@ -6,6 +6,10 @@ export function stepsOf(task: Task): Task[] {
   return task.steps.map((step) => ({ ...task, ...step }));
 }
 
+export function isLastStep({ stepName, steps }: Task): boolean {
+  return stepName === steps.at(-1)?.stepName;
+}
+
 /** Every machine that a trial starts, the agent's first. */
 export function environmentsOf({ environment, steps }: Task): Environment[] {
   return [environment, ...steps.flatMap(({ verifier }) => verifier.environment ?? [])];

@@ -59,7 +59,8 @@ function report(checks: TaskCheck[]): string {
     .map(({ task, findings, notes }) =>
       [
         task,
-        ...findings.flatMap(({ message, output }) => [
+        // An image that does not build stops every check with the same words.
+        ...[...new Map(findings.map((it) => [it.message, it])).values()].flatMap(({ message, output }) => [
           indented(message, "  "),
           ...(output ? [indented(output, "  │ ")] : []),
         ]),

@@ -2,8 +2,9 @@ import { join } from "node:path";
 import { nop } from "../../adapters/nop.ts";
 import { oracle } from "../../adapters/oracle.ts";
 import type { AttemptRecord } from "../../results/record.ts";
+import { isLastStep } from "../../tasks/steps.ts";
 import type { Task } from "../../tasks/types.ts";
-import { findLeaks, type Reach } from "./reach/index.ts";
+import { Accounted, findLeaks, type Reach } from "./reach/index.ts";
 import { outputOf, type Rehearsal, rehearse, standIn, UNGRADED } from "./rehearse.ts";
 
 export interface Finding {
@@ -21,7 +22,7 @@ export interface TaskCheck {
   oracle: { passed: number; trials: number };
   nop: { passed: number; trials: number };
   findings: Finding[];
-  /** What the agent can reach, and was taken to be meant for it. */
+  /** What the author should know, and may have meant. */
   notes: string[];
 }
 
@@ -43,25 +44,20 @@ export async function checkTasks(rehearsal: Rehearsal, stopsEarly = false): Prom
     }
   }
 
-  const reaches = new Map<string, Reach>();
-  const inspector = standIn("inspector", async (context) => {
-    reaches.set(context.task.name, await findLeaks(context, plan.provider.name, rehearsal.interrupt));
-    return UNGRADED;
+  const reaches = await inspect({
+    ...rehearsal,
+    dir: join(dir, "reach"),
+    plan: { ...plan, tasks: standing(), repeats: 1 },
   });
-  const looking = { ...rehearsal, dir: join(dir, "reach"), plan: { ...plan, tasks: standing(), repeats: 1 } };
-  for (const { task, detail } of await rehearse(looking, [inspector])) {
-    if (!reaches.has(task)) reaches.set(task, { leaks: [], notes: [], doubts: [detail ?? "It was not looked at."] });
-  }
 
   return plan.tasks.map((task) => {
-    const { leaks = [], doubts = [], notes = [] } = reaches.get(task.name) ?? {};
-    const all: Finding[] = [
+    const ofSteps = reaches.get(task.name) ?? [];
+    const said = (kind: keyof Reach): string[] => ofSteps.flatMap((reach) => reach[kind]);
+    const findings: Finding[] = [
       ...gradeFindings(task, recordsOf(task), dir),
-      ...leaks.map((message): Finding => ({ check: "reach", verdict: "failed", message })),
-      ...doubts.map((message): Finding => ({ check: "reach", verdict: "unproved", message })),
+      ...said("leaks").map((message): Finding => ({ check: "reach", verdict: "failed", message })),
+      ...said("doubts").map((message): Finding => ({ check: "reach", verdict: "unproved", message })),
     ];
-    // An image that does not build stops every check with the same words.
-    const findings = all.filter(({ message }, index) => all.findIndex((it) => it.message === message) === index);
     const isFailed = findings.some(({ verdict }) => verdict === "failed");
     const tally = (harness: string): TaskCheck["oracle"] => {
       const own = recordsOf(task).filter((record) => record.harness === harness);
@@ -75,12 +71,41 @@ export async function checkTasks(rehearsal: Rehearsal, stopsEarly = false): Prom
       oracle: tally(oracle.name),
       nop: tally(nop.name),
       findings,
-      notes,
+      notes: [...freeReward(recordsOf(task)), ...said("notes")],
     };
   });
 }
 
-function gradeFindings(task: Task, records: AttemptRecord[], dir: string): Finding[] {
+/** By task, what is in reach at each of its steps. A later step's `workdir/` or `setup.sh` can bring an answer too. */
+async function inspect(rehearsal: Rehearsal): Promise<Map<string, Reach[]>> {
+  const { plan, interrupt } = rehearsal;
+  const reaches = new Map(plan.tasks.map(({ name }) => [name, [] as Reach[]]));
+  const accounts = new Map<string, Accounted>();
+  const inspector = standIn("inspector", async (context) => {
+    const { name } = context.task;
+    const accounted = accounts.get(name) ?? new Accounted();
+    accounts.set(name, accounted);
+    const reach = await findLeaks(context, plan.provider.name, accounted, interrupt);
+    reaches.get(name)?.push(reach);
+    return isLastStep(context.task) ? UNGRADED : {};
+  });
+  const details = new Map((await rehearse(rehearsal, [inspector])).map(({ task, detail }) => [task, detail]));
+  for (const { name, steps } of plan.tasks) {
+    const done = reaches.get(name) ?? [];
+    if (done.length === steps.length) continue;
+    const from = done.length > 0 ? `Nothing was searched from the step "${steps[done.length]?.stepName}" on. ` : "";
+    done.push({ leaks: [], notes: [], doubts: [from + (details.get(name) ?? "Its trial did not run.")] });
+  }
+  return reaches;
+}
+
+/** It passes no trial, and still raises every mean reward. */
+function freeReward(records: AttemptRecord[]): string[] {
+  const free = records.find((it) => it.harness === nop.name && it.status === "failed" && Number(it.reward) > 0);
+  return free ? [`An agent that does nothing fails, and still gets a reward of ${free.reward}.`] : [];
+}
+
+export function gradeFindings(task: Task, records: AttemptRecord[], dir: string): Finding[] {
   const findings = (["oracle", "nop"] as const).flatMap((check): Finding[] => {
     const own = records.filter(({ harness }) => harness === check);
     const right = own.filter(({ status }) => status === (check === "oracle" ? "passed" : "failed"));

@@ -6,11 +6,14 @@ import type { Adapter } from "../../adapters/types.ts";
 import { VARIANT_KEYS } from "../../profiles/variants.ts";
 import type { AttemptRecord } from "../../results/record.ts";
 import { attemptPath } from "../../results/run-folder.ts";
+import { readSteps, stepPath } from "../../results/steps.ts";
 import type { Task } from "../../tasks/types.ts";
 import type { Arm } from "../cells.ts";
 import { type Overrides, readGrid } from "../grid.ts";
 import { type Plan, planGrid } from "../plan.ts";
+import { isPass } from "../reward.ts";
 import { runPlan } from "../run.ts";
+import { gradeOf } from "../scoring.ts";
 
 const MAX_TAIL_LINES = 12;
 const MAX_TAIL_LENGTH = 1_500;
@@ -68,11 +71,14 @@ export async function rehearse(
   return records;
 }
 
-/** The last lines that an attempt's verifier printed, or its agent if that crashed. */
+/** The last lines that an attempt's verifier printed, or its agent if that crashed, in the first step that failed. */
 export function outputOf(dir: string, { trial, attempt, label }: AttemptRecord): string | undefined {
   const file = label === "harness-crash" ? "agent.log" : "verifier/test-stdout.txt";
   try {
-    const text = readFileSync(join(attemptPath(dir, trial, attempt), file), "utf8");
+    const attemptDir = attemptPath(dir, trial, attempt);
+    const steps = readSteps(attemptDir);
+    const step = (label !== "verifier" && steps.find((it) => !isPass(gradeOf(it)))) || steps.at(-1);
+    const text = readFileSync(join(stepPath(attemptDir, step?.name), file), "utf8");
     return text.trimEnd().slice(-MAX_TAIL_LENGTH).split(/\r?\n/).slice(-MAX_TAIL_LINES).join("\n") || undefined;
   } catch {
     return undefined;

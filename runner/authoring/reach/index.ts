@@ -3,6 +3,7 @@ import { posix } from "node:path";
 import { oracleSolves } from "../../../adapters/oracle.ts";
 import type { AgentContext } from "../../../adapters/types.ts";
 import type { SandboxName } from "../../../sandbox/types.ts";
+import { isLastStep } from "../../../tasks/steps.ts";
 import { futureOf, type History, readHistory } from "./history.ts";
 import { CannotLook, Look, type SeenFile, type WrittenFile } from "./look.ts";
 import { mentions, runs, type Secret, Secrets } from "./secrets.ts";
@@ -16,6 +17,8 @@ const ASKS_FOR_HISTORY =
 const READS_HISTORY =
   /\bgit\b[^\n|;&]*\s(reflog|fsck|cherry-pick|merge|rebase|stash|bisect|log|show|rev-list|cat-file|reset|restore|pull|(checkout|switch)(?! +-[bBc]\b))\b/;
 
+type FileTest = (file: SeenFile) => boolean;
+
 export interface Reach {
   leaks: string[];
   notes: string[];
@@ -23,8 +26,26 @@ export interface Reach {
   doubts: string[];
 }
 
-/** Looks at the sandbox as the agent finds it. Then runs the oracle, since what that writes is the answer. */
-export async function findLeaks(context: AgentContext, name: SandboxName, interrupt: AbortSignal): Promise<Reach> {
+/** The files, by content and path, that earlier steps were judged on or that their oracle wrote. */
+export class Accounted {
+  readonly #files = new Set<string>();
+
+  add(files: SeenFile[]): void {
+    for (const { sha1, path } of files) this.#files.add(sha1 + path);
+  }
+
+  has({ sha1, path }: SeenFile): boolean {
+    return this.#files.has(sha1 + path);
+  }
+}
+
+/** Looks at the sandbox as the agent of one step finds it. Then runs the oracle, since what that writes is the answer. */
+export async function findLeaks(
+  context: AgentContext,
+  name: SandboxName,
+  accounted: Accounted,
+  interrupt: AbortSignal,
+): Promise<Reach> {
   const { sandbox, task } = context;
   const secrets = new Secrets(task);
   const look = new Look(sandbox, name, task.agent.user, interrupt);
@@ -43,16 +64,20 @@ export async function findLeaks(context: AgentContext, name: SandboxName, interr
   try {
     const sizes = secrets.files.map(({ content }) => content.length);
     const places = ["/tests/*", "/solution/*"].map((place) => ["-path", place]);
-    const seen = await look.files(sizes, [["-name", "HEAD"], ...places]);
+    const search = (): Promise<SeenFile[]> => look.files(sizes, [["-name", "HEAD"], ...places]);
+    const seen = await search();
+    const isOpen = (file: SeenFile): boolean => !accounted.has(file) && !secrets.isDeclared(file.path);
     const histories: History[] = [];
-    for (const { path } of seen.filter((file) => posix.basename(file.path) === "HEAD")) {
+    for (const { path } of seen.filter((file) => posix.basename(file.path) === "HEAD" && !accounted.has(file))) {
       const history = await readHistory(look, posix.dirname(path)).catch(doubt);
       if (history && !secrets.isDeclared(history.gitDir)) histories.push(history);
     }
-    const reported = judgeFiles(seen, secrets, sandbox.workdir, reach);
+    const reported = judgeFiles(seen, isOpen, secrets, sandbox.workdir, reach);
     const written = await look.writtenBy(solve);
     judgeHistories(histories, written, seen, secrets, sandbox.workdir, reach);
-    await judgeAnswers(look, written, reported, secrets, sandbox.workdir, reach);
+    const isUnjudged = (file: SeenFile): boolean => isOpen(file) && !reported.has(file.path);
+    await judgeAnswers(look, written, isUnjudged, secrets, sandbox.workdir, reach);
+    if (!isLastStep(task)) accounted.add([...written, ...(await search())]);
   } catch (error) {
     doubt(error);
   }
@@ -67,14 +92,14 @@ function isDistinct({ isEntryScript, content }: Secret): boolean {
 }
 
 /** Copies of the task's own files. Gives the paths that it reported. */
-function judgeFiles(seen: SeenFile[], secrets: Secrets, workdir: string, reach: Reach): Set<string> {
+function judgeFiles(seen: SeenFile[], isOpen: FileTest, secrets: Secrets, workdir: string, reach: Reach): Set<string> {
   const telling = secrets.files.filter(({ isTelling }) => isTelling);
   const bySum = new Map(telling.map((secret) => [secret.sha1, secret]));
   const byPlace = new Map(telling.map((secret) => [`/${secret.path}`, secret]));
   const inReach = new Set(seen.map(({ sha1 }) => bySum.get(sha1)?.path));
   const hasHiddenTest = telling.some((it) => !it.isEntryScript && !it.isSolution && !inReach.has(it.path));
   const reported = new Set<string>();
-  for (const { path, sha1 } of seen.filter((file) => !secrets.isDeclared(file.path))) {
+  for (const { path, sha1 } of seen.filter(isOpen)) {
     const secret = byPlace.get(path) ?? bySum.get(sha1);
     if (!secret || !(isDistinct(secret) || posix.basename(secret.path) === posix.basename(path))) continue;
     reported.add(path);
@@ -107,7 +132,7 @@ function isStartingFile(secret: Secret, path: string, seen: SeenFile[], secrets:
 async function judgeAnswers(
   look: Look,
   written: WrittenFile[],
-  reported: Set<string>,
+  isUnjudged: FileTest,
   secrets: Secrets,
   workdir: string,
   reach: Reach,
@@ -119,8 +144,7 @@ async function judgeAnswers(
     ({ path, sha1 }) =>
       answers.has(sha1) &&
       !writtenPaths.has(path) &&
-      !reported.has(path) &&
-      !secrets.isDeclared(path) &&
+      isUnjudged({ path, sha1 }) &&
       !mentions(secrets.instruction, path) &&
       !mentions(secrets.instruction, posix.relative(workdir, path)),
   );

@@ -28,7 +28,7 @@ export interface Secret {
   isTelling: boolean;
 }
 
-/** What a task keeps from its agent, and what it means the agent to see. */
+/** What a task keeps from its agent at the step at hand, and what it means the agent to see. */
 export class Secrets {
   readonly files: Secret[];
   readonly instruction: string;
@@ -36,8 +36,9 @@ export class Secrets {
   readonly oracle: string;
   readonly #isDeclared: (path: string) => boolean;
 
-  constructor({ dir, steps, metadata }: Task) {
-    const homes = ["", ...steps.flatMap(({ stepName }) => (stepName ? [`steps/${stepName}/`] : []))];
+  constructor({ dir, steps, stepName: current, metadata }: Task) {
+    const ahead = steps.slice(steps.findIndex(({ stepName }) => stepName === current));
+    const homes = ["", ...ahead.flatMap(({ stepName }) => (stepName ? [`steps/${stepName}/`] : []))];
     const folders = homes.flatMap((home) => [`${home}tests`, `${home}solution`]);
     const read = folders
       .filter((folder) => existsSync(join(dir, folder)))
