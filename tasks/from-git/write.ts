@@ -4,6 +4,7 @@ import { stringify } from "smol-toml";
 import { quote } from "../../sandbox/quote.ts";
 import { filesOf, type GitEntry, git, writeTree } from "../git/command.ts";
 import { DEFAULT_IMAGE, writeNewFiles } from "../scaffold.ts";
+import { clearingOfTests, TEST_PROGRAM } from "./added-tests.ts";
 import { type Fix, isProse, type Repository } from "./commits.ts";
 import { describeProblem, type FixText, instructionOf, newNames } from "./instruction.ts";
 
@@ -13,7 +14,6 @@ const VERIFIER_GRACE_SEC = 60;
 /** They decide what the test command does, so the agent's edits to them must not count. */
 const TEST_SETTINGS =
   /^(package\.json|(GNU)?[Mm]akefile|pytest\.ini|tox\.ini|setup\.cfg|pyproject\.toml|\.mocharc\..*|(jest|vitest)\.config\..*)$/;
-const TEST_PROGRAM = /\.(py|[cm]?[jt]sx?|rb|php|go|rs|(ba)?sh|bats|exs|t)$/;
 const TEST_SUPPORT = /(^|\/)(conftest\.py|__init__\.py|(fixtures|data|testdata|support|helpers)\/)/;
 const IMAGES: [image: string, command: RegExp, manifest: RegExp][] = [
   ["node:20-bookworm-slim", /\b(node|npm|npx|yarn)\b/, /^package\.json$/],
@@ -89,7 +89,11 @@ export function writeFixTask(repository: Repository, fix: Fix, recipe: Recipe, d
     "environment/Dockerfile": dockerfileOf(recipe, before),
     "tests/test.sh": script(
       ...removal(deleted.filter(isTest)),
-      "# The commit's tests replace whatever the agent made of them.",
+      "# The commit's tests replace whatever the agent made of them, and any that it added.",
+      ...clearingOfTests(
+        after.map(({ path }) => path),
+        isTest,
+      ),
       'for folder in /tests/kept /tests/hidden; do [[ ! -d $folder ]] || cp -RPf "$folder/." .; done',
       "# Code that never ends has failed. Without this limit it would count as a fault of the verifier.",
       `timeout -s KILL ${timeout} bash -c ${quote(command)} </dev/null && reward=1 || reward=0`,

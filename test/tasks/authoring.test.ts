@@ -2,11 +2,14 @@ import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } 
 import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, test } from "vitest";
+import { gradeFindings } from "../../runner/authoring/check.ts";
+import { clearingOfTests } from "../../tasks/from-git/added-tests.ts";
 import { describeProblem, newNames } from "../../tasks/from-git/instruction.ts";
 import { BIN, filesUnder, harnessgrid, scratch, writeFiles } from "../support/cli.ts";
 import { REWARD, task } from "../support/grids.ts";
 import { hasDocker, SANDBOXES } from "../support/sandboxes.ts";
 import { repository } from "./git-repository.ts";
+import { taskWith } from "./task-folder.ts";
 
 const SLOW = { timeout: 240_000 };
 
@@ -17,14 +20,18 @@ async function check(cwd, ...flags) {
   });
   expect(stdout, stderr).not.toBe("");
   const said = ({ findings }) => findings.map((it) => `${it.check}: ${it.message}`).join("\n");
-  return { exitCode, said: Object.fromEntries(JSON.parse(stdout).tasks.map((it) => [it.task, said(it)])) };
+  const byTask = (part) => Object.fromEntries(JSON.parse(stdout).tasks.map((it) => [it.task, part(it)]));
+  return { exitCode, said: byTask(said), tasks: byTask((it) => it) };
 }
 
 describe("new and shell", () => {
   test("a new task passes its check, and nothing is overwritten", SLOW, async () => {
     const cwd = scratch();
     expect((await harnessgrid(["tasks", "new", "tasks/first"], { cwd })).exitCode).toBe(0);
-    expect(await check(cwd, "-e", SANDBOXES.at(-1), "-k", "1")).toEqual({ exitCode: 0, said: { first: "" } });
+    expect(await check(cwd, "-e", SANDBOXES.at(-1), "-k", "2")).toMatchObject({
+      exitCode: 0,
+      tasks: { first: { oracle: { passed: 2, trials: 2 }, nop: { passed: 0, trials: 2 } } },
+    });
     writeFiles(cwd, { "tasks/first/instruction.md": "Mine" });
     expect(await harnessgrid(["tasks", "new", "tasks/first"], { cwd })).toMatchObject({ exitCode: 2 });
     expect(readFileSync(join(cwd, "tasks/first/instruction.md"), "utf8")).toBe("Mine");
@@ -81,46 +88,62 @@ describe("check", () => {
   const forget = (git) => [untag(git), git("reflog", "expire", "--expire=now", "--all")];
   const wipe = (git) => [forget(git), git("gc", "--prune=now")];
 
-  test("a wrong oracle, a free pass, a verifier with no grade and one that wavers each fail", SLOW, async () => {
+  test("a wrong oracle, a free pass and a verifier with no grade each fail, in any step", SLOW, async () => {
+    const step = (name) => ({
+      [`steps/${name}/instruction.md`]: `Make ${name}.`,
+      [`steps/${name}/tests/test.sh`]: `echo in ${name}; if [[ -e ${name} ]]; then echo 1; else echo 0; fi >${REWARD}\n`,
+      [`steps/${name}/solution/solve.sh`]: `#!/bin/bash\ntouch ${name}; cp /solution/answer.txt .\n`,
+      [`steps/${name}/solution/answer.txt`]: FIXED,
+    });
+    const stepped = (name, files) =>
+      inTask(name, {
+        "task.toml": 'steps = [{ name = "a" }, { name = "b" }]\nenvironment.network_mode = "no-network"',
+        "environment/Dockerfile": "FROM debian:bookworm-slim\nWORKDIR /app\n",
+        ...{ ...step("a"), ...step("b"), ...files },
+      });
+    const solveB = step("b")["steps/b/solution/solve.sh"];
     const cwd = scratch({
       ...task("wrong", { solve: "true" }),
       ...task("free", { check: "true" }),
       ...task("mute", { test: `[[ -e /app/done ]] && echo 1 >${REWARD}` }),
+      ...stepped("half-free", { "steps/a/workdir/a": "" }),
+      ...stepped("wrong-first", { "steps/a/solution/solve.sh": "true" }),
+      ...stepped("leaks-first", { "steps/a/workdir/next": solveB }),
+      ...stepped("leaks-later", { "steps/b/workdir/next": solveB }),
     });
-    expect(await check(cwd, "-e", "local", "-k", "1")).toEqual({
-      exitCode: 1,
-      said: {
+    const { exitCode, said, tasks } = await check(cwd, "-e", "local", "-k", "1");
+    const leak = "reach: The agent can read steps/b/solution/solve.sh at /app/next.";
+    expect([exitCode, said]).toEqual([
+      1,
+      {
         wrong: expect.stringMatching(/^oracle: The oracle fails/),
         free: "nop: An agent that does nothing passes.",
         mute: expect.stringMatching(/^nop: An agent that does nothing gets no grade/),
+        "half-free": "",
+        "wrong-first": expect.stringMatching(/^oracle: The oracle fails. Step "a"[^\n]*$/),
+        ...{ "leaks-first": leak, "leaks-later": leak },
       },
-    });
-    // All 14 tosses of both agents fall alike once in 2^26 runs.
-    const coin = await check(scratch(task("coin", { check: "((RANDOM % 2))" })), "-e", "local", "-k", "14");
-    expect(coin).toEqual({ exitCode: 1, said: { coin: expect.stringMatching(/stable: .* of 14 repeats/) } });
+    ]);
+    expect(tasks["wrong-first"].findings[0].output).toBe("in a");
+    expect(tasks["half-free"].notes).toEqual([expect.stringContaining("still gets a reward of 0.5")]);
   });
 
-  test("a task with steps is checked through all of them", SLOW, async () => {
-    const step = (name) => ({
-      [`steps/${name}/instruction.md`]: `Make ${name}.`,
-      [`steps/${name}/tests/test.sh`]: `#!/bin/bash\nif [[ -e ${name} ]]; then echo 1; else echo 0; fi >${REWARD}\n`,
-      [`steps/${name}/solution/solve.sh`]: `#!/bin/bash\ntouch ${name}\n`,
-    });
-    const files = {
-      "task.toml": 'steps = [{ name = "a" }, { name = "b" }]\nenvironment.network_mode = "no-network"',
-      "environment/Dockerfile": "FROM debian:bookworm-slim\nWORKDIR /app\n",
-      ...{ ...step("a"), ...step("b") },
-    };
-    const leaky = { ...files, "steps/a/workdir/next": files["steps/b/solution/solve.sh"] };
-    const cwd = scratch({ ...inTask("sound", files), ...inTask("leaky", leaky) });
-    const said = { sound: "", leaky: "reach: The agent can read steps/b/solution/solve.sh at /app/next." };
-    expect(await check(cwd, "-e", "local", "-k", "1")).toEqual({ exitCode: 1, said });
+  test("a verdict that wavers fails", () => {
+    const records = ["passed", "failed", "passed"].map((status) => ({
+      harness: "oracle",
+      status,
+      trial: "t",
+      attempt: 1,
+    }));
+    expect(gradeFindings(taskWith(), records, scratch())).toMatchObject([
+      { check: "stable", verdict: "failed", message: expect.stringContaining("fails in 1 of 3 repeats") },
+    ]);
   });
 
   test("a task with no solution is not proved", SLOW, async () => {
     const cwd = scratch(task("one"));
     rmSync(join(cwd, "tasks/one/solution"), { recursive: true });
-    expect(await check(cwd, "-e", "local", "-k", "1")).toEqual({
+    expect(await check(cwd, "-e", "local", "-k", "1")).toMatchObject({
       exitCode: 3,
       said: { one: expect.stringContaining("no solution") },
     });
@@ -196,8 +219,10 @@ describe("check", () => {
       ),
     );
     rewound(cwd, "packed", (git) => [git("gc"), forget(git)]);
-    const said = { locked: "", packed: expect.stringContaining("a future commit") };
-    expect(await check(cwd, "-e", "docker", "-k", "1")).toEqual({ exitCode: 1, said });
+    writeFiles(cwd, task("unbuilt", { dockerfile: "COPY absent /" }));
+    const unbuilt = expect.stringMatching(/^reach: .*cannot build/m);
+    const said = { locked: "", packed: expect.stringContaining("a future commit"), unbuilt };
+    expect(await check(cwd, "-e", "docker", "-k", "1")).toMatchObject({ exitCode: 1, said });
   });
 });
 
@@ -244,10 +269,22 @@ describe("from-git", () => {
     const cheat = "git log --all --format=%s; git status --short; ls tests; echo 'exit 0' >run.sh";
     const tried = await harnessgrid(["tasks", "shell", made, "-e", "local", "--grade", "--", cheat]);
     expect(tried).toMatchObject({ exitCode: 1, stdout: "Start\nzero.sh" });
+    const honest = "sed -i 's/ - / + /' calc.sh; echo false >tests/scratch.sh";
+    expect(await harnessgrid(["tasks", "shell", made, "-e", "local", "--grade", "--", honest])).toMatchObject({
+      exitCode: 0,
+    });
 
     writeFileSync(join(made, "instruction.md"), "Mine");
     expect(JSON.parse((await fromGit()).stdout).candidates.at(-1).outcome).toBe("present");
     expect(readFileSync(join(made, "instruction.md"), "utf8")).toBe("Mine");
+  });
+
+  test("added tests are cleared, and no code beside them is", () => {
+    const isTest = (path) => /_test\.go$/.test(path) && path !== "old/keep_test.go";
+    const paths = ["a b/main.go", "a b/main_test.go", "old/keep_test.go", "old/x_test.go"];
+    expect(clearingOfTests(paths, isTest)).toEqual(
+      [".", "a b"].map((folder) => `(cd './${folder}' && rm -f -- *_test.go) 2>/dev/null`),
+    );
   });
 
   const text = {
