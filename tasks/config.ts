@@ -62,7 +62,13 @@ function checkAllowedHosts(
   }
 }
 
-const phase = { user, network_mode: networkMode, allowed_hosts: hosts };
+/** Harbor ignores these outside their tables, and runs with the network open. */
+function misplaced(isHarmless: (value: unknown) => boolean): z.ZodOptional<z.ZodUnknown> {
+  return z.unknown().refine(isHarmless, "has no effect here. Move it under [environment]").optional();
+}
+
+const strayInternet = misplaced((value) => value !== false);
+const phase = { user, allow_internet: strayInternet, network_mode: networkMode, allowed_hosts: hosts };
 
 const healthcheck = table({
   command: text,
@@ -189,6 +195,8 @@ export const taskConfig = table({
   artifacts,
   steps: listOf(step).superRefine(checkNamesDiffer),
   multi_step_reward_strategy: z.enum(["mean", "final"]).default("mean"),
+  network_mode: misplaced((value) => value === "public"),
+  allow_internet: strayInternet,
 });
 
 export type TaskConfig = z.output<typeof taskConfig>;

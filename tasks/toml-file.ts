@@ -16,9 +16,18 @@ export function readTomlFile<Schema extends z.ZodType>(file: string, schema: Sch
     content = parse(text);
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
-    throw new InputError(`${file}:${error.line}:${error.column}: ${error.message.split("\n")[0]}`);
+    const { line, column, message } = error;
+    const hint = lookalikeHint(text.split("\n")[line - 1]?.charAt(column - 1) ?? "");
+    throw new InputError(`${file}:${line}:${column}: ${message.split("\n")[0]}${hint}`);
   }
   return checked(schema, content, (path) => file + placeOf(text, path));
+}
+
+/** Pasted text brings no-break spaces and curly quotes, which look right. */
+function lookalikeHint(character: string): string {
+  if (/^[\t -~]?$/.test(character)) return "";
+  const code = character.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0");
+  return `. The character there is U+${code}: type a plain space, quote or line end in its place.`;
 }
 
 /** The parser keeps no positions, so each spelling of the key is renamed in turn until the right table changes. */
