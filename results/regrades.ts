@@ -53,6 +53,8 @@ export function withRegrade(record: AttemptRecord, regrade: RegradeRecord | unde
   return {
     ...record,
     ...gradeIn(regrade),
+    // A regrade asks no judge.
+    model_graded: false,
     regraded_by: regrade.task_hash,
     first_status: record.status,
     first_reward: record.reward,
@@ -83,6 +85,7 @@ export function regradedAttemptsSql(log: string): string {
   const grade = GRADE_FIELDS.map((name) => `if(later.scored, later."${name}", earlier."${name}") AS "${name}"`);
   return `
     SELECT earlier.* REPLACE (${grade.join(", ")}, later.task_hash AS regraded_by,
+      if(later.scored, false, earlier.model_graded) AS model_graded,
       if(later.scored, earlier.status, NULL) AS first_status, if(later.scored, earlier.reward, NULL) AS first_reward)
     FROM (${log}) earlier LEFT JOIN (FROM regrades WHERE scored) later USING (run, trial, attempt)`;
 }
