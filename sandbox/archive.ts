@@ -7,6 +7,7 @@ import type { ReadEntry } from "tar/read-entry";
 import { followLinks } from "./links.ts";
 import { quote } from "./quote.ts";
 import {
+  CommandError,
   type Download,
   type FileEntry,
   type Sandbox,
@@ -66,7 +67,7 @@ async function downloadWithTar(
       readArchive(archive, path, exclude),
     ]);
     if (status === NOT_FOUND) return undefined;
-    if (status > CHANGED_WHILE_READ) throw new SandboxError(`cannot read ${path}: tar ended with status ${status}`);
+    if (status > CHANGED_WHILE_READ) throw new CommandError(`cannot read ${path}: tar ended with status ${status}`);
     return download;
   } catch (error) {
     if (bytes > maxBytes) return undefined;

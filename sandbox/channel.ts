@@ -4,7 +4,7 @@ import type { Readable, Writable } from "node:stream";
 import { packagePath } from "../support/package-path.ts";
 import { newMarker, splitAtMarkers } from "./markers.ts";
 import { quote } from "./quote.ts";
-import { SandboxError, type SandboxProcess } from "./types.ts";
+import { CommandError, SandboxError, type SandboxProcess } from "./types.ts";
 
 /** Runs a script and nothing else: bash would read BASH_ENV and, when stdin is a socket, ~/.bashrc. */
 export const PLAIN_BASH = ["bash", "--norc", "-p", "-c"];
@@ -25,6 +25,9 @@ export interface Transport {
   stdout: Readable;
   stderr: Readable;
 }
+
+/** `ended`: its stream closed. `jammed`: the stream is open, and the supervisor no longer follows it. */
+export type Failure = "ended" | "jammed";
 
 export type Job = SandboxProcess;
 
@@ -47,10 +50,14 @@ interface RunningJob extends Waiting<number> {
 export class Channel {
   /** Resolves when the supervisor runs. */
   readonly ready: Promise<unknown>;
+  /** Unset if it was closed from this end. */
+  failure: Failure | undefined;
   readonly #stdin: Writable;
   readonly #exitMarker = newMarker();
   readonly #lost = new AbortController();
   readonly #replies = new Map<number, Waiting<string>>();
+  /** Requests are answered in order. */
+  readonly #unanswered = new Set<number>();
   readonly #jobs = new Map<number, RunningJob>();
   readonly #heartbeat: NodeJS.Timeout;
   readonly #onJobsLost: () => void;
@@ -83,7 +90,7 @@ export class Channel {
       partialLine = (lines.pop() ?? "").slice(-1000);
       for (const line of lines) this.#onControlLine(line);
     });
-    stderr.on("close", () => this.close(`the sandbox ended: ${this.#takeDiagnostics() || "no reason given"}`));
+    stderr.on("close", () => this.close(`the sandbox ended: ${this.#takeDiagnostics() || "no reason given"}`, "ended"));
     // A broken pipe also closes stderr, which then gives the reason.
     for (const stream of [stdin, stdout, stderr]) stream.on("error", () => {});
 
@@ -98,7 +105,7 @@ export class Channel {
   /** Runs a script in the supervisor itself, as root, so it must never block. It can `printf %b "$hg_data"`. */
   async run(script: string, data?: Buffer): Promise<void> {
     if ((await this.#request(script, data)) === "0") return;
-    throw new SandboxError(this.#takeDiagnostics() || "a step in the sandbox failed");
+    throw new CommandError(this.#takeDiagnostics() || "a step in the sandbox failed");
   }
 
   /** Like `run`, for a script whose status is the answer. */
@@ -108,7 +115,7 @@ export class Channel {
 
   /** Runs a script beside the supervisor, in a process group of its own. */
   start(script: string, onOutput: (chunk: Buffer) => void, isService = false): Job {
-    const { id, reply } = this.#expectReply();
+    const { id, reply: group } = this.#expectReply();
     const exited = new Promise<number>((resolve, reject) => {
       const receive = splitAtMarkers(
         this.#exitMarker,
@@ -119,14 +126,14 @@ export class Channel {
       if (this.lost.aborted) reject(this.lost.reason);
       else this.#jobs.set(id, { resolve, reject, receive });
     });
-    const group = reply.then((pids) => {
-      const [leader, reporter] = pids.split(" ");
+    const spawned = this.#request(`hg_spawn ${id} ${quote(script)}${isService ? " service" : ""}`).then((answer) => {
+      const [status, reporter] = answer.split(" ");
       const job = this.#jobs.get(id);
-      if (job) job.reporter = reporter;
-      return leader;
+      if (job && status === "0") job.reporter = reporter;
+      else if (this.#jobs.delete(id)) job?.reject(new CommandError(`no command starts: ${this.#takeDiagnostics()}`));
     });
+    ignoringLoss(spawned);
     ignoringLoss(group);
-    ignoringLoss(this.#request(`hg_spawn ${id} ${quote(script)}${isService ? " service" : ""}`));
 
     const input = this.#inputOf(id);
     ignoringLoss(exited.then(input.endInput));
@@ -146,8 +153,9 @@ export class Channel {
     for (const id of ids) this.#settleJob(id, KILLED);
   }
 
-  close(reason: string): void {
+  close(reason: string, failure?: Failure): void {
     if (this.lost.aborted) return;
+    this.failure = failure;
     clearInterval(this.#heartbeat);
     const error = new SandboxError(reason);
     this.#lost.abort(error);
@@ -190,7 +198,9 @@ export class Channel {
     const { id, reply } = this.#expectReply();
     const escaped = escapeForPrintf(data);
     const header = `${id} ${Buffer.byteLength(script)} ${escaped.length}\n`;
-    if (!this.lost.aborted) this.#stdin.write(Buffer.concat([Buffer.from(header + script), escaped]));
+    if (this.lost.aborted) return reply;
+    this.#unanswered.add(id);
+    this.#stdin.write(Buffer.concat([Buffer.from(header + script), escaped]));
     return reply;
   }
 
@@ -210,6 +220,10 @@ export class Channel {
       return;
     }
     this.#silentHeartbeats = 0;
+    const [oldest] = this.#unanswered;
+    if (this.#unanswered.delete(Number(id)) && Number(id) !== oldest) {
+      this.close("a request was taken off the channel", "jammed");
+    }
     this.#replies.get(Number(id))?.resolve(value);
     this.#replies.delete(Number(id));
   }
@@ -223,6 +237,8 @@ export class Channel {
   #settleJob(id: number, status: number): void {
     this.#jobs.get(id)?.resolve(status);
     this.#jobs.delete(id);
+    // A job that was killed as it began never names its process group.
+    this.#replies.delete(id);
   }
 
   /** Whatever keeps a killed job from reporting its end must not keep a timeout from ending the trial. */
@@ -233,7 +249,7 @@ export class Channel {
   }
 
   #checkHealth(): void {
-    if (++this.#silentHeartbeats > SILENT_HEARTBEATS_UNTIL_LOST) this.close("the sandbox stopped answering");
+    if (++this.#silentHeartbeats > SILENT_HEARTBEATS_UNTIL_LOST) this.close("the sandbox stopped answering", "jammed");
     ignoringLoss(this.#request(":").then(() => this.#checkKilled()));
     for (const [id, job] of this.#jobs) {
       if (job.reporter === undefined) continue;

@@ -2,13 +2,14 @@ import { posix } from "node:path";
 import { type Channel, pieces } from "./channel.ts";
 import { newMarker, splitAtMarkers } from "./markers.ts";
 import { quote } from "./quote.ts";
-import type { FileEntry } from "./types.ts";
+import { CommandError, type FileEntry } from "./types.ts";
 
 const MAX_FILES = 1_000;
 const MAX_FILE_BYTES = 16 * 2 ** 20;
 const MAX_TOTAL_BYTES = 64 * 2 ** 20;
 /** Under the supervisor's umask. */
 const DEFAULT_MODES = { file: 0o644, directory: 0o755 };
+const DOWNLOAD_TIMEOUT_MS = 300_000;
 const PATHS_PER_COMMAND = 200;
 
 export async function upload(channel: Channel, entries: FileEntry[]): Promise<void> {
@@ -83,6 +84,9 @@ export async function download(channel: Channel, dir: string): Promise<Map<strin
     if (staysInside && totalBytes <= MAX_TOTAL_BYTES) files.set(path, record.subarray(nameEnd + 1));
   };
   const job = channel.start(script, splitAtMarkers(marker, 1, onBytes, onFileEnd));
-  await job.exited;
+  const deadline = AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS);
+  deadline.addEventListener("abort", job.kill);
+  await job.exited.finally(() => deadline.removeEventListener("abort", job.kill));
+  if (deadline.aborted) throw new CommandError(`${dir} could not be read within ${DOWNLOAD_TIMEOUT_MS / 1000} s`);
   return files;
 }

@@ -1,6 +1,7 @@
 import type { Duplex } from "node:stream";
+import { messageOf } from "../support/errors.ts";
 import { BoundedOutput, DEFAULT_MAX_OUTPUT_BYTES } from "./bounded-output.ts";
-import { Channel, ignoringLoss, type Job, type Transport } from "./channel.ts";
+import { Channel, ignoringLoss, type Job, KILLED, type Transport } from "./channel.ts";
 import { download, emptyFolder, upload } from "./files.ts";
 import { quote } from "./quote.ts";
 import { startRelay } from "./relay.ts";
@@ -15,8 +16,12 @@ import {
   type Service,
   SetupError,
   type SpawnOptions,
+  type Wreck,
 } from "./types.ts";
 import { ACCOUNT_PROBE, type Account, findAccount, isRoot, ROOT } from "./users.ts";
+
+/** What became of process 1, by the word of whoever runs it. A number is the status that it exited with unasked. */
+export type Fate = "running" | "out-of-memory" | "out-of-disk" | number;
 
 export interface Machine {
   transport: Transport;
@@ -30,6 +35,10 @@ export interface Machine {
   /** A way to its files that does not pass through the channel. */
   outside?: Pick<Service, "downloadPath">;
   sidecars?: Map<string, Service>;
+  /** Asked once the channel has failed. Undefined if it was removed, stopped or evicted, or if that is not known. */
+  fate?(hasEnded: boolean): Promise<Fate | undefined>;
+  /** Where nothing else holds its files to their cap. */
+  disk?: { capMb: number; isOutgrown(until: AbortSignal): Promise<boolean> };
   /** Ends the machine, and leaves its sidecars running. */
   stop?(): Promise<void>;
   /** Ends the machine and frees all that it held. */
@@ -41,10 +50,22 @@ export class SupervisedSandbox implements Sandbox {
   protected readonly channel: Channel;
   readonly #machine: Machine;
   readonly #accounts = new Map<string, Account>();
+  #wreck: Promise<Wreck | undefined> | undefined;
 
   constructor(machine: Machine) {
     this.#machine = machine;
     this.channel = new Channel(machine.transport, () => ignoringLoss(this.killAll()));
+    // At once, since an engine does not keep its account for long.
+    this.lost.addEventListener("abort", () => {
+      this.#wreck ??= this.#examine();
+    });
+    void machine.disk?.isOutgrown(this.lost).then((isOver) => {
+      if (!isOver || this.lost.aborted) return;
+      const reason = `it wrote more than the cap of ${machine.disk?.capMb} MB`;
+      this.#wreck = Promise.resolve({ reason, isOverCap: true });
+      this.lose(reason);
+      return machine.destroy();
+    });
   }
 
   get workdir(): string {
@@ -58,6 +79,21 @@ export class SupervisedSandbox implements Sandbox {
   /** For when something that the sandbox depends on has failed. */
   lose(reason: string): void {
     this.channel.close(reason);
+  }
+
+  async wreck(): Promise<Wreck | undefined> {
+    return this.#wreck;
+  }
+
+  async #examine(): Promise<Wreck | undefined> {
+    const { failure } = this.channel;
+    const fate = await (failure && this.#machine.fate?.(failure === "ended"))?.catch(() => undefined);
+    if (fate === "out-of-memory") return { reason: "it ran out of memory", isOverCap: true };
+    if (fate === "out-of-disk") return { reason: "it wrote more than its cap", isOverCap: true };
+    // The supervisor exits with 0 when its stream is cut, and nothing inside can kill it.
+    const isFromWithin =
+      fate === "running" ? failure === "jammed" : fate !== undefined && fate !== 0 && fate !== KILLED;
+    return isFromWithin ? { reason: messageOf(this.lost.reason), isOverCap: false } : undefined;
   }
 
   /** Lays out Harbor's folders, and looks the users up before an agent can edit them. */

@@ -1,6 +1,7 @@
 import type { Duplex } from "node:stream";
 
-export type SandboxName = "docker" | "local";
+export const SANDBOX_NAMES = ["docker", "local", "kubernetes"] as const;
+export type SandboxName = (typeof SANDBOX_NAMES)[number];
 
 /** The service that the agent works in. */
 export const MAIN = "main";
@@ -15,11 +16,21 @@ export interface NetworkPolicy {
 export const HOST_ACCESS = ["host-mounts", "host-namespaces", "host-ports", "privileged"] as const;
 export type HostAccess = (typeof HOST_ACCESS)[number];
 
+/** The most that one sandbox may take. */
+export interface Caps {
+  /** Threads count too. */
+  processes: number;
+  memoryMb: number;
+  diskMb: number;
+}
+
 /** What the grid grants its tasks. It is the user's word, and so no part of a task's hash. */
 export interface Grants {
   access: HostAccess[];
   /** The host variables that are passed by name, with their values. */
   variables: Record<string, string>;
+  /** In place of the defaults. */
+  caps?: { [Key in keyof Caps]?: number | undefined } | undefined;
 }
 
 /** The machine that a task asks for. It starts under its own network policy. */
@@ -36,6 +47,7 @@ export interface Environment extends NetworkPolicy {
   env: Record<string, string>;
   cpus: number | undefined;
   memoryMb: number | undefined;
+  storageMb?: number | undefined;
   /** The path in `context` of a compose file, which adds sidecars and settings to the service `main`. */
   composeFile?: string | undefined;
   /** Every policy that `setNetwork` will be asked for. */
@@ -141,6 +153,8 @@ export interface Service {
 /** One trial's machine. Commands are bash. Every call rejects with a `SandboxError` once the sandbox is lost. */
 export interface Sandbox extends Service {
   readonly workdir: string;
+  /** How much of `start` went on waiting for a machine, which is no part of the trial's time. */
+  readonly waitedMs?: number;
   /** Aborts, with a `SandboxError` as its reason, when the sandbox is lost or closed. */
   readonly lost: AbortSignal;
   exec(command: string, options?: ExecOptions): Promise<ExecResult>;
@@ -166,11 +180,23 @@ export interface Sandbox extends Service {
   service(name: string): Service;
   /** Ends every process of the main machine. Only the sidecars and `close` work after this. */
   stopMain(): Promise<void>;
+  /** Asked of a lost sandbox before `close`. Undefined unless there is evidence that it was ended from within. */
+  wreck(): Promise<Wreck | undefined>;
   close(): Promise<void>;
 }
 
-/** The sandbox broke. This is missing data, never a score. */
+/** What the processes of a sandbox did to it. */
+export interface Wreck {
+  /** A clause, such as "it ran out of memory". */
+  reason: string;
+  isOverCap: boolean;
+}
+
+/** The sandbox broke. This is missing data, unless the agent is shown to have broken it. */
 export class SandboxError extends Error {}
+
+/** The sandbox answers, and something in it keeps one of our own commands from working. */
+export class CommandError extends SandboxError {}
 
 /** The image cannot do what the task or the harness needs, and trying again will not help. */
 export class SetupError extends Error {}

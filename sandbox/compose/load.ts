@@ -1,7 +1,7 @@
 import { mkdir, mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
+import { temporaryPrefix } from "../../support/temporary.ts";
 import { type Environment, MAIN, SetupError } from "../types.ts";
 import { faultsOf } from "./check.ts";
 import { type ComposeService, LOGS_DIR, type Project, TASK_DIR } from "./model.ts";
@@ -27,7 +27,7 @@ export async function loadProject(environment: Environment, composeFile: string)
 
 async function resolveProject(environment: Environment, composeFile: string): Promise<Project> {
   const program = await composeProgram();
-  const dir = await realpath(await mkdtemp(join(tmpdir(), "harnessgrid-")));
+  const dir = await realpath(await mkdtemp(temporaryPrefix()));
   const contextDir = join(dir, "environment");
   const variables = variablesOf(environment, contextDir);
   try {

@@ -1,10 +1,12 @@
 import { type Duplex, PassThrough } from "node:stream";
 import type Docker from "dockerode";
 import { messageOf } from "../../support/errors.ts";
+import { LASTING_OWNER, OWNER, OWNER_LABEL } from "../../support/owner.ts";
 import type { Transport } from "../channel.ts";
 import { SandboxError, SetupError } from "../types.ts";
 
-export const TRIAL_LABELS = { harnessgrid: "trial" };
+export const TRIAL_LABELS = { harnessgrid: "trial", [OWNER_LABEL]: OWNER };
+export const CACHE_LABELS = { harnessgrid: "cache", [OWNER_LABEL]: LASTING_OWNER };
 
 export interface Engine {
   docker: Docker;

@@ -3,10 +3,10 @@ import type Docker from "dockerode";
 import { proxyVariables } from "../network/egress.ts";
 import { isAlways, modesOf } from "../network/policy.ts";
 import type { Environment, NetworkPolicy } from "../types.ts";
+import { rethrow } from "./engine.ts";
 import type { Gate } from "./gate.ts";
 import type { Network, Resources } from "./resources.ts";
 
-const OPEN_NETWORK = "bridge";
 /** With no name server of its own, the engine would forward a closed network's queries to the host's. */
 const NO_NAME_SERVER = "127.0.0.1";
 
@@ -24,17 +24,25 @@ export function needsGate(environment: Environment): boolean {
   return modes.has("allowlist") || (modes.size > 1 && environment.composeFile !== undefined);
 }
 
+/** Sidecars that are public throughout have their way out by their own networks. */
+export function needsOpenNetwork(environment: Environment): boolean {
+  const modes = modesOf(environment);
+  return modes.has("public") && (modes.size > 1 || environment.composeFile === undefined);
+}
+
 export class Fence {
   /** By the task's names for them. */
   readonly networks = new Map<string, Network>();
   gate: Gate | undefined;
   readonly #docker: Docker;
   readonly #environment: Environment;
+  readonly #openNetwork: string | undefined;
   #gated: string[] = [];
   #containers: string[] = [];
   #isOpen = false;
 
-  constructor(docker: Docker, environment: Environment) {
+  constructor(docker: Docker, environment: Environment, openNetwork: string | undefined) {
+    this.#openNetwork = openNetwork;
     this.#docker = docker;
     this.#environment = environment;
   }
@@ -72,7 +80,7 @@ export class Fence {
     };
   }
 
-  /** Names, before they start, the containers that are on the engine's default network while the policy is public. */
+  /** Names, before they start, the containers that are on the open network while the policy is public. */
   enclose(containers: string[], areOnIt: boolean): Promise<void> {
     this.#containers = containers;
     this.#isOpen = areOnIt;
@@ -82,13 +90,13 @@ export class Fence {
   async setPolicy(policy: NetworkPolicy): Promise<void> {
     this.gate?.setPolicy(policy);
     const isOpen = policy.network === "public";
-    if (isOpen === this.#isOpen) return;
-    const network = this.#docker.getNetwork(OPEN_NETWORK);
+    if (isOpen === this.#isOpen || !this.#openNetwork) return;
+    const network = this.#docker.getNetwork(this.#openNetwork);
     await Promise.all(
       this.#containers.map((Container) =>
         isOpen ? network.connect({ Container }) : network.disconnect({ Container }),
       ),
-    );
+    ).catch(rethrow);
     this.#isOpen = isOpen;
   }
 }

@@ -7,7 +7,7 @@ import { text } from "node:stream/consumers";
 import { execa } from "execa";
 import { tarOf } from "../tar.ts";
 import type { FileEntry } from "../types.ts";
-import { type Engine, outputOf, unlessMissing } from "./engine.ts";
+import { CACHE_LABELS, type Engine, outputOf, unlessMissing } from "./engine.ts";
 
 const REPOSITORY = "harnessgrid-gate";
 const LIST_LIBRARIES = "process.report.excludeNetwork = true; process.report.getReport().sharedObjects.join('\\n')";
@@ -34,7 +34,7 @@ export async function ownNodeImage({ docker }: Engine): Promise<string | undefin
     const changes = [
       `ENV PATH=${JSON.stringify(dirname(process.execPath))}`,
       `ENV LD_LIBRARY_PATH=${JSON.stringify([...new Set(libraries.map(dirname))].join(":"))}`,
-      "LABEL harnessgrid=cache",
+      ...Object.entries(CACHE_LABELS).map(([name, value]) => `LABEL ${name}=${value}`),
     ];
     const archive = Readable.from(tarOf(filesAt([process.execPath, ...libraries])));
     await text(await docker.importImage(archive, { repo: REPOSITORY, tag, changes: changes.join("\n") }));

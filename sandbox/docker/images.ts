@@ -1,17 +1,18 @@
 // Builds and pulls go through the `docker` command, which brings BuildKit and the user's registry credentials.
 import { createHash } from "node:crypto";
 import { chmod, mkdir, mkdtemp, rm, symlink, utimes, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import type Docker from "dockerode";
 import pLimit from "p-limit";
 import { messageOf } from "../../support/errors.ts";
+import { temporaryPrefix } from "../../support/temporary.ts";
 import { type Build, type ImageSource, isMainBuild } from "../builds.ts";
 import { buildContext, textIn } from "../context.ts";
 import { MODIFIED } from "../tar.ts";
-import { type ContextEntry, type Environment, SetupError } from "../types.ts";
-import { type Engine, unlessMissing } from "./engine.ts";
+import { type ContextEntry, type Environment, SandboxError, SetupError } from "../types.ts";
+import { CACHE_LABELS, type Engine, unlessMissing } from "./engine.ts";
+import { engineAnswers } from "./outage.ts";
 
 const BUILDX = "docker-buildx";
 const PARALLEL_WRITES = 8;
@@ -56,6 +57,12 @@ export class Images {
     return this.#buildKit;
   }
 
+  /** Gives an image of the engine's another name, which holds a registry, and sends it there. */
+  async push(id: string, repo: string, tag: string, signal: AbortSignal): Promise<void> {
+    await this.#engine.docker.getImage(id).tag({ repo, tag });
+    await this.#run("docker", ["push", `${repo}:${tag}`], signal);
+  }
+
   async #obtain(
     name: string,
     source: ImageSource,
@@ -75,6 +82,7 @@ export class Images {
     } catch (error) {
       const action =
         "image" in source ? `pull ${name}` : `build ${isMainBuild(source) ? "the image" : source.dockerfile}`;
+      if (!(await engineAnswers())) throw new SandboxError(`cannot ${action}: the engine went away`);
       const limit = `build_timeout_sec (${environment.buildTimeoutMs / 1000}) ran out`;
       throw new SetupError(`cannot ${action}: ${deadline.aborted ? limit : messageOf(error)}`);
     }
@@ -85,7 +93,7 @@ export class Images {
   async #build(build: Build, context: ContextEntry[], flags: string[], signal: AbortSignal): Promise<void> {
     const { buildKitNeeds, withoutNeedlessSyntax } = await import("./dockerfile.ts");
     const text = withoutNeedlessSyntax(dockerfileOf(build, context), majorOf(this.#engine));
-    const dir = await mkdtemp(join(tmpdir(), "harnessgrid-"));
+    const dir = await mkdtemp(temporaryPrefix());
     try {
       const entries = buildContext(context, build);
       const isIgnoreLink = ({ type, path }: ContextEntry): boolean => type === "link" && path === ".dockerignore";
@@ -96,6 +104,7 @@ export class Images {
       await writeFile(join(dir, "Dockerfile"), text);
       await writeFile(join(dir, "Dockerfile.dockerignore"), "# Applied already\n");
       const options = [
+        ...Object.entries(CACHE_LABELS).map(([name, value]) => `--label=${name}=${value}`),
         ...Object.entries(build.args ?? {}).map(([name, value]) => `--build-arg=${name}=${value}`),
         ...(build.target ? [`--target=${build.target}`] : []),
         ...(build.network ? [`--network=${build.network}`] : []),

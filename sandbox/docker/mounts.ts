@@ -5,10 +5,10 @@ import { join } from "node:path";
 import { Readable } from "node:stream";
 import type Docker from "dockerode";
 import type { Mount } from "../types.ts";
+import { CACHE_LABELS, TRIAL_LABELS } from "./engine.ts";
 
 type Source = Pick<Docker.MountSettings, "Type" | "Source" | "VolumeOptions">;
 
-const LABELS = { harnessgrid: "cache" };
 const PLACE = "/harnessgrid-cache";
 /** Volumes cannot be renamed, so an empty one with this suffix says that its namesake is filled. */
 const WHOLE = "-whole";
@@ -55,7 +55,7 @@ export class Mounts {
 
     const name = prefix + randomBytes(4).toString("hex");
     const { create } = await import("tar");
-    await this.#docker.createVolume({ Name: name, Labels: LABELS });
+    await this.#docker.createVolume({ Name: name, Labels: CACHE_LABELS });
     try {
       const archive = Readable.from(create({ cwd: dir, portable: true, strict: true }, ["."]));
       await this.#withContainer(image, volume(name), (container) => container.putArchive(archive, { path: PLACE }));
@@ -63,7 +63,7 @@ export class Mounts {
       await this.#docker.getVolume(name).remove();
       throw error;
     }
-    await this.#docker.createVolume({ Name: name + WHOLE, Labels: LABELS });
+    await this.#docker.createVolume({ Name: name + WHOLE, Labels: CACHE_LABELS });
     return volume(name);
   }
 
@@ -71,7 +71,7 @@ export class Mounts {
     const container = await this.#docker.createContainer({
       Image: image,
       Entrypoint: ["true"],
-      Labels: LABELS,
+      Labels: TRIAL_LABELS,
       HostConfig: { NetworkMode: "none", Mounts: [{ ...source, Target: PLACE }] },
     });
     await use(container).finally(() => container.remove({ v: true }));
@@ -83,7 +83,7 @@ function volume(name: string): Source {
 }
 
 /** Changes when any file under the folder does. */
-function fingerprint(dir: string): string {
+export function fingerprint(dir: string): string {
   const hash = createHash("sha256").update(dir);
   for (const entry of readdirSync(dir, { recursive: true, withFileTypes: true })) {
     const path = join(entry.parentPath, entry.name);

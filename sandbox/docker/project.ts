@@ -14,7 +14,7 @@ import { tarOf } from "../tar.ts";
 import { type ContextEntry, MAIN, type Sandbox, SandboxError } from "../types.ts";
 import { hold } from "./engine.ts";
 import { Fence } from "./fence.ts";
-import { bootMain, type Launch } from "./main.ts";
+import { bootMain, type Launch, watchersOf } from "./main.ts";
 import { Resources } from "./resources.ts";
 import { Sidecar } from "./sidecar.ts";
 import { hostNames, podMembers, trialFile } from "./trial-file.ts";
@@ -32,7 +32,7 @@ export async function startProject(launch: Launch, project: Project, images: Map
   const abort = new AbortController();
   let sandbox: Sandbox | undefined;
   try {
-    const fence = new Fence(docker, environment);
+    const fence = new Fence(docker, environment, launch.openNetwork?.name);
     await fence.build(resources, project.networks ?? {}, launch.gateImage);
     const storage = storageOf(project, environment.context);
     const volumes = await createVolumes(launch, resources, project, storage);
@@ -70,12 +70,17 @@ export async function startProject(launch: Launch, project: Project, images: Map
     });
     await Promise.race([up, untilStarted(main, abort.signal)]);
     const booting = bootMain(launch, project.services[MAIN] ?? {}, fence, {
+      ...watchersOf(
+        launch,
+        main,
+        containers.map(({ container }) => container),
+      ),
       transport,
       outside: new Sidecar(main),
       network: fence,
       sidecars: new Map(containers.map(({ name, container }) => [name, new Sidecar(container)])),
       stop: () => main.kill().catch(() => {}),
-      destroy: () => resources.remove(),
+      destroy: () => resources.remove().then(launch.openNetwork?.release),
     });
     up.catch(() => {});
     sandbox = await booting;

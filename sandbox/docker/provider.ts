@@ -11,21 +11,29 @@ import {
   type SandboxProvider,
 } from "../types.ts";
 import { type Engine, rethrow } from "./engine.ts";
-import { needsGate } from "./fence.ts";
+import { needsGate, needsOpenNetwork } from "./fence.ts";
 import { Images, imageName } from "./images.ts";
 import { type Launch, startAlone } from "./main.ts";
 import { Mounts } from "./mounts.ts";
+import { Outage } from "./outage.ts";
+import { type Room, roomOn } from "./room.ts";
 import { Survey } from "./survey.ts";
+import { tenancyOn } from "./tenancy.ts";
 
 const PING_TIMEOUT_MS = 5_000;
 
 export async function openDocker(): Promise<SandboxProvider> {
+  const { engine, platform } = await openEngine();
+  return new DockerProvider(engine, platform);
+}
+
+export async function openEngine(): Promise<{ engine: Engine; platform: Platform }> {
   try {
     const { Arch, Version } = await new Docker({ timeout: PING_TIMEOUT_MS }).version();
     const docker = new Docker();
     const socket = await (docker.modem as unknown as { getSocketPath(): Promise<string> | undefined }).getSocketPath();
     const variables = { DOCKER_HOST: process.env.DOCKER_HOST || `unix://${socket}`, DOCKER_CONTEXT: "" };
-    return new DockerProvider({ docker, version: Version, variables }, platformOf(Arch));
+    return { engine: { docker, version: Version, variables }, platform: platformOf(Arch) };
   } catch (error) {
     const address = process.env.DOCKER_HOST || "the default socket";
     throw new InputError(
@@ -34,7 +42,7 @@ export async function openDocker(): Promise<SandboxProvider> {
   }
 }
 
-function platformOf(arch: string): Platform {
+export function platformOf(arch: string): Platform {
   return { arch: arch === "arm64" ? "arm64" : "x64" };
 }
 
@@ -45,6 +53,8 @@ class DockerProvider implements SandboxProvider {
   readonly #mounts: Mounts;
   readonly #images: Images;
   readonly #survey: Survey;
+  readonly #outage = new Outage();
+  #room: Room | undefined;
   #ownNodeImage: Promise<string | undefined> | undefined;
 
   constructor(engine: Engine, platform: Platform) {
@@ -64,6 +74,7 @@ class DockerProvider implements SandboxProvider {
   }
 
   async prepare(environment: Environment, signal: AbortSignal): Promise<Platform> {
+    await this.#outage.waitOut(signal);
     return platformOf((await this.#prepare(environment, signal).catch(rethrow)).image.Architecture);
   }
 
@@ -79,6 +90,7 @@ class DockerProvider implements SandboxProvider {
   }
 
   async #prepare(environment: Environment, signal?: AbortSignal): Promise<Pick<Launch, "image" | "gateImage">> {
+    await tenancyOn(this.#engine).swept;
     const sources = imageSources(environment, await this.#survey.project(environment));
     for (const source of sources.values()) await this.#images.ensure(source, environment, signal);
     const image = await this.#images.ensure(sources.get(MAIN) ?? MAIN_BUILD, environment);
@@ -100,8 +112,19 @@ class DockerProvider implements SandboxProvider {
     const prepared = await this.#prepare(environment);
     const mounts = await this.#mounts.settingsFor(shown, prepared.image.Id);
     const project = await this.#survey.project(environment);
+    this.#room ??= await roomOn(this.#engine.docker);
+    const tenancy = tenancyOn(this.#engine);
+    const openNetwork = needsOpenNetwork(environment) ? await tenancy.leaseNetwork() : undefined;
     const lease = await this.#survey.leaseGpus(environment);
-    const launch: Launch = { ...prepared, engine: this.#engine, environment, mounts, gpuIds: lease.ids };
+    const launch: Launch = {
+      ...prepared,
+      engine: this.#engine,
+      environment,
+      mounts,
+      gpuIds: lease.ids,
+      openNetwork,
+      room: this.#room,
+    };
     const images = [...imageSources(environment, project)].map(
       ([name, source]) => [name, imageName(source, environment)] as const,
     );
@@ -113,6 +136,7 @@ class DockerProvider implements SandboxProvider {
       return sandbox;
     } catch (error) {
       lease.release();
+      openNetwork?.release();
       throw error;
     }
   }

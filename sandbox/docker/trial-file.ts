@@ -1,4 +1,6 @@
 // The compose file of one trial: the task's checked project, with every name, path and image replaced by ours.
+
+import { capsOf, MB } from "../caps.ts";
 import { SUPERVISOR_COMMAND } from "../channel.ts";
 import {
   type ComposeMount,
@@ -8,9 +10,9 @@ import {
   type Project,
 } from "../compose/model.ts";
 import { isAlways } from "../network/policy.ts";
-import { MAIN } from "../types.ts";
+import { type Environment, MAIN } from "../types.ts";
 import type { Fence } from "./fence.ts";
-import { CPU_PERIOD_US, definedIn, type Launch, MAX_PROCESSES } from "./main.ts";
+import { CPU_PERIOD_US, definedIn, type Launch } from "./main.ts";
 
 /** Done with by now, or a name or a destination that would be shared with other trials or with the host. */
 const DROPPED_KEYS = "build configs container_name cpus env_file label_file profiles secrets".split(" ");
@@ -55,7 +57,7 @@ export function trialFile(project: Project, launch: Launch, fence: Fence, names:
 
   const services = Object.entries(project.services).map(([name, given]) => {
     const service: ComposeService = {
-      ...withLimits(given, name === MAIN ? environment : {}),
+      ...withLimits(given, name === MAIN ? environment : { grants: environment.grants }, launch),
       image: names.images.get(name) ?? "",
       pull_policy: "never",
       labels: names.labels,
@@ -99,18 +101,17 @@ function networksOf(project: Project, { networks = {}, network_mode }: ComposeSe
 }
 
 /** Compose has two spellings for each limit, and refuses a service that uses both. The compose file's own value wins. */
-function withLimits(
-  service: ComposeService,
-  task: { cpus?: number | undefined; memoryMb?: number | undefined },
-): ComposeService {
+function withLimits(service: ComposeService, task: Partial<Environment>, { room }: Launch): ComposeService {
   const { limits, reservations } = service.deploy?.resources ?? {};
   const cpus = Number(service.cpus ?? limits?.cpus ?? task.cpus);
-  const memory = service.mem_limit ?? limits?.memory ?? (task.memoryMb && Math.round(task.memoryMb * 2 ** 20));
+  const caps = capsOf(task, room.spare);
+  const memory = service.mem_limit ?? limits?.memory ?? Math.round(caps.memoryMb * MB);
   const resources = { reservations: { devices: reservations?.devices ?? [] } };
   return {
     ...(cpus ? { cpu_period: CPU_PERIOD_US, cpu_quota: Math.round(cpus * CPU_PERIOD_US) } : {}),
-    ...(memory ? { mem_limit: memory, memswap_limit: memory } : {}),
-    pids_limit: limits?.pids ?? MAX_PROCESSES,
+    mem_limit: memory,
+    memswap_limit: memory,
+    pids_limit: limits?.pids ?? caps.processes,
     ...service,
     deploy: { ...service.deploy, resources },
   };

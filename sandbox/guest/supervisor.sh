@@ -29,18 +29,30 @@ hg_new_lock() {
 # Marks the calling process and all that it starts. Linux ignores this limit, and nothing inside can raise it again.
 hg_mark() { ulimit -x 1000000; }
 
+# Bash can take one byte at a time without waiting for more. Only dd can take all that is there, and it costs a process.
 hg_pump() {
-  local first turn
-  while IFS= read -r -d '' -n 1 first; do
+  local byte next text turn count is_flood=0 rounds=0 blocks=(count=1)
+  while IFS= read -r -d '' -n 1 byte; do
+    text=
+    for ((count = is_flood ? 0 : 80; count; count--)); do
+      [[ $byte ]] && read -t 0 && IFS= read -r -d '' -n 1 next || break
+      text+=$byte byte=$next
+    done
     read -r -n 1 -u "$hg_lock" turn
-    printf '%s%08d' "$hg_switch" "$1"
-    if [[ $first ]]; then printf %s "$first"; else printf '\0'; fi
-    # Bash can wait for one byte, but only dd can take whatever else is there without waiting for more.
-    read -t 0 && dd bs=65536 count=1 2>/dev/null
+    printf '%s%08d%s' "$hg_switch" "$1" "$text$byte"
+    [[ $byte ]] || printf '\0'
+    is_flood=0
+    if ((!count)) || [[ ! $byte ]] && read -t 0; then
+      # In a flood, GNU's can go on until the pipe is empty.
+      ((++rounds == 16)) && [[ $(dd --version) == "dd (coreutils)"* && -r /proc/self/fd/0 ]] &&
+        blocks=(if=/proc/self/fd/0 iflag=nonblock count=64)
+      dd bs=65536 "${blocks[@]}"
+      read -t 0 && is_flood=1
+    fi
     printf '%s%08d' "$hg_switch" 0
     printf . >&"$hg_lock"
   done
-}
+} 2>/dev/null
 
 # hg_job ID SCRIPT [service]: runs the script in a process group of its own, and replies to ID with that group.
 hg_job() {
@@ -56,25 +68,35 @@ hg_job() {
   set -m
   (
     exec >&"$output" 2>&1 {output}>&- {hg_lock}>&-
+    # When memory runs out, the kernel should take these before the supervisor, or the runner.
+    printf 1000 2>/dev/null >/proc/self/oom_score_adj
     eval "$2"
   ) <&0 &
   set +m
   exec </dev/null
-  hg_reply "$1" "$! $BASHPID"
+  hg_reply "$1" $!
   wait $! 2>/dev/null
   # The status follows the output down the same pipe, which background processes may keep open for ever.
   printf '%s%03d' "$hg_exit" $? >&"$output"
 }
 
+# The answer gains the process that will report the job's exit.
 hg_spawn() {
   local input
-  exec {input}> >(hg_job "$@")
+  exec {input}> >(hg_job "$@") || return
   hg_inputs[$1]=$input
+  hg_more=" $!"
 }
 
-# hg_write JOB ID: in the background, since a job that does not read must not stall the channel.
+# A page always fits in an empty pipe. Holding its other end lets us see that it is empty, and keeps it from breaking.
+hg_write_at_once() {
+  ((${#hg_data} <= 4096)) && { ! read -t 0 && printf %b "$hg_data" >&"$1"; } <"/proc/self/fd/$1"
+} 2>/dev/null
+
+# hg_write JOB ID: otherwise in the background, since a job that does not read must not stall the channel.
 hg_write() {
   local input=${hg_inputs[$1]}
+  hg_write_at_once "$input" && { hg_reply "$2" 0; return; }
   {
     hg_mark
     trap '' PIPE
@@ -133,9 +155,11 @@ hg_new_lock
 hg_reply 0 0
 while read -r hg_id hg_script_bytes hg_data_bytes; do
   [[ "$hg_id $hg_script_bytes $hg_data_bytes" =~ ^[0-9]+\ [0-9]+\ [0-9]+$ ]] || { echo "the channel lost step" >&2; exit 70; }
-  hg_data=
+  hg_data= hg_more=
   IFS= read -r -N "$hg_script_bytes" hg_script
   ((hg_data_bytes)) && IFS= read -r -N "$hg_data_bytes" hg_data
   eval "$hg_script" </dev/null
-  hg_reply "$hg_id" $?
+  hg_reply "$hg_id" "$?$hg_more"
 done
+# Any other status says that something inside ended it.
+exit 0

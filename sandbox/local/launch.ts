@@ -2,12 +2,12 @@ import { type ChildProcess, spawn } from "node:child_process";
 import type { Writable } from "node:stream";
 import { PLAIN_BASH, SUPERVISOR_COMMAND } from "../channel.ts";
 import { quote } from "../quote.ts";
-import { type Mount, SandboxError } from "../types.ts";
+import { type Caps, type Mount, SandboxError } from "../types.ts";
 import { NEW_ROOT, rootArchive, WORKSHOP } from "./root.ts";
 
 const NOBODY = 65_534;
-const MAX_PROCESSES = 8_192;
-const MAX_DISK = "4g";
+/** Each takes about a kilobyte of the kernel's memory, which the size of a tmpfs does not count. */
+const MAX_FILES = "1m";
 /** Enough to be root over the sandbox's own files. They reach no file whose owner is not mapped. */
 const KEPT_CAPABILITIES = "-all,+dac_override,+fowner";
 
@@ -17,10 +17,11 @@ export interface Launch {
   env: Record<string, string>;
   /** Undefined for all of them. */
   cores: number[] | undefined;
+  caps: Caps;
 }
 
 /** Starts the supervisor as process 1 of new namespaces. It ends, with all it holds, when its stdin closes. */
-export function launch({ mounts, secret, env, cores }: Launch): ChildProcess {
+export function launch({ mounts, secret, env, cores, caps }: Launch): ChildProcess {
   // Root inside must never be the real root.
   const isRoot = process.getuid?.() === 0;
   // Nobody cannot open a source in root's home, so root first mounts each where it can.
@@ -35,7 +36,7 @@ export function launch({ mounts, secret, env, cores }: Launch): ChildProcess {
   ];
   const assemble = `
     set -e
-    ${isStaged ? "" : mountWorkshop("")}
+    ${isStaged ? "" : mountWorkshop(caps, "")}
     cd ${WORKSHOP}
     tar -xpPf - --no-same-owner <&3
     # Whatever the runner itself inherited would lead out to the host.
@@ -45,7 +46,9 @@ export function launch({ mounts, secret, env, cores }: Launch): ChildProcess {
     cd ${NEW_ROOT}
     pivot_root . mnt
     umount --lazy /mnt
-    ulimit -u ${MAX_PROCESSES} 2>/dev/null || :
+    ulimit -u ${caps.processes} 2>/dev/null || :
+    # In a namespace of its own an agent could mount a tmpfs of any size.
+    { echo 0 >/proc/sys/user/max_user_namespaces; } 2>/dev/null || :
     exec ${quote(...supervisor)}`;
   const isolate = [
     ...(cores ? ["taskset", "--cpu-list", cores.join(",")] : []),
@@ -55,7 +58,7 @@ export function launch({ mounts, secret, env, cores }: Launch): ChildProcess {
   ];
   const stage = `
     set -e
-    ${mountWorkshop(`,uid=${NOBODY},gid=${NOBODY}`)}
+    ${mountWorkshop(caps, `,uid=${NOBODY},gid=${NOBODY}`)}
     mkdir -m 755 ${WORKSHOP}/staged
     stage() { if [[ -d $1 ]]; then mkdir "$2"; else : >"$2"; fi; mount --rbind -- "$1" "$2"; }
     ${mounts.map(({ source }, index) => `stage ${quote(source, reach(index))}`).join("\n")}
@@ -81,6 +84,6 @@ export function launch({ mounts, secret, env, cores }: Launch): ChildProcess {
   return child;
 }
 
-function mountWorkshop(options: string): string {
-  return `mount -t tmpfs -o mode=755,size=${MAX_DISK}${options} sandbox ${WORKSHOP}`;
+function mountWorkshop({ diskMb }: Caps, options: string): string {
+  return `mount -t tmpfs -o mode=755,size=${diskMb}m,nr_inodes=${MAX_FILES}${options} sandbox ${WORKSHOP}`;
 }

@@ -1,12 +1,15 @@
 import type { ChildProcess } from "node:child_process";
+import { totalmem } from "node:os";
 import { InputError, messageOf } from "../../support/errors.ts";
+import { capsOf, MB, spareOf } from "../caps.ts";
 import { ignoringLoss, type Transport } from "../channel.ts";
 import { withContent } from "../context.ts";
 import { Egress, PROXY_PORT, proxyVariables } from "../network/egress.ts";
 import { isAlways } from "../network/policy.ts";
 import { startRelay } from "../relay.ts";
-import { booted, SupervisedSandbox } from "../supervised.ts";
+import { booted, type Fate, SupervisedSandbox } from "../supervised.ts";
 import {
+  type Caps,
   type Environment,
   type Mount,
   type Platform,
@@ -19,7 +22,8 @@ import { type Recipe, readRecipe } from "./recipe.ts";
 import { Cores, watchMemory } from "./resources.ts";
 import { HOST_NODE, HOST_PATH, nodeMounts, privateFolders } from "./root.ts";
 
-type Limits = Partial<Pick<Environment, "cpus" | "memoryMb">>;
+/** Its files are held in memory. */
+const DISK_MB = 4_096;
 
 export async function openLocal(secret: string[]): Promise<SandboxProvider> {
   const advice = "Install Docker, and use the docker sandbox.";
@@ -76,12 +80,14 @@ class LocalProvider implements SandboxProvider {
     }
   }
 
-  #start(recipe: Recipe, limits: Limits, mounts: Mount[], egress?: Egress): Promise<Sandbox> {
+  #start(recipe: Recipe, limits: Partial<Environment>, mounts: Mount[], egress?: Egress): Promise<Sandbox> {
     const cores = limits.cpus ? this.#cores.take(limits.cpus) : undefined;
     const env = { ...(egress ? proxyVariables("127.0.0.1") : {}), ...recipe.env };
-    const child = launch({ mounts: [...nodeMounts(), ...mounts], secret: this.#secret, env, cores });
+    const memoryMb = Math.min(totalmem(), process.constrainedMemory() || Infinity) / MB;
+    const caps = capsOf(limits, { ...spareOf(memoryMb), diskMb: Math.min(DISK_MB, memoryMb / 2) });
+    const child = launch({ mounts: [...nodeMounts(), ...mounts], secret: this.#secret, env, cores, caps });
     child.on("close", () => this.#cores.release(cores ?? []));
-    return booted(new LocalSandbox(child, { ...recipe, env }, limits, egress), (sandbox) =>
+    return booted(new LocalSandbox(child, { ...recipe, env }, caps, egress), (sandbox) =>
       Promise.all([sandbox.boot([], recipe.files.map(withContent)), sandbox.openEgress()]),
     );
   }
@@ -90,24 +96,21 @@ class LocalProvider implements SandboxProvider {
 class LocalSandbox extends SupervisedSandbox {
   readonly #egress: Egress | undefined;
 
-  constructor(child: ChildProcess, { workdir, env }: Recipe, { memoryMb }: Limits, egress: Egress | undefined) {
+  constructor(child: ChildProcess, { workdir, env }: Recipe, { memoryMb }: Caps, egress: Egress | undefined) {
     const closed = new Promise((resolve) => child.on("close", resolve));
     const destroy = async (): Promise<void> => {
       child.kill("SIGKILL");
       await closed;
     };
-    super({ transport: child as Transport, workdir, user: "", env, network: egress, destroy });
+    // `unshare` exits as the supervisor does, and dies of the signal that it died of.
+    const fate = async (hasEnded: boolean): Promise<Fate | undefined> =>
+      hasEnded ? closed.then(() => child.exitCode ?? undefined) : "running";
+    super({ transport: child as Transport, workdir, user: "", env, network: egress, fate, destroy });
     this.#egress = egress;
     child.on("error", (error) => this.channel.close(error.message));
-    if (!memoryMb) return;
     // Until the supervisor runs, this path still leads to the host's processes.
-    const watching = this.channel.ready.then(() => {
-      const watch = watchMemory(`/proc/${child.pid}/root/proc`, memoryMb, (pid) =>
-        ignoringLoss(this.channel.run(`kill -KILL ${pid}`)),
-      );
-      void closed.then(() => clearInterval(watch));
-    });
-    ignoringLoss(watching);
+    const kill = (pids: number[]): void => ignoringLoss(this.channel.test(`kill -KILL ${pids.join(" ")} 2>/dev/null`));
+    ignoringLoss(this.channel.ready.then(() => watchMemory(`/proc/${child.pid}/root/proc`, memoryMb, kill, this.lost)));
   }
 
   async openEgress(): Promise<void> {

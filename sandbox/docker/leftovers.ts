@@ -1,0 +1,58 @@
+import type Docker from "dockerode";
+import type { Leftover } from "../../support/leftover.ts";
+import { OWNER_LABEL } from "../../support/owner.ts";
+import { statusOf, unlessMissing } from "./engine.ts";
+
+const BEING_REMOVED = 409;
+
+/** What trials have on the engine, whoever's they are, in the order in which it can be removed. */
+export async function trialLeftovers(docker: Docker): Promise<Leftover[]> {
+  const filters = { label: ["harnessgrid=trial"] };
+  const [containers, networks, volumes] = await Promise.all([
+    docker.listContainers({ all: true, filters }),
+    docker.listNetworks({ filters }),
+    volumesOf(docker, filters),
+  ]);
+  const removeContainer = (id: string): Promise<unknown> => {
+    const container = docker.getContainer(id);
+    return container.remove({ force: true, v: true }).catch((error: unknown) => {
+      if (statusOf(error) !== BEING_REMOVED) throw error;
+      return container.wait({ condition: "removed" });
+    });
+  };
+  return [
+    ...containers.map(({ Id, Labels }) => leftover("container", Id.slice(0, 12), Labels, () => removeContainer(Id))),
+    ...networks.map(({ Id, Name, Labels }) => leftover("network", Name, Labels, () => docker.getNetwork(Id).remove())),
+    ...volumes,
+  ];
+}
+
+/** The images that were built and the harnesses that were copied, which later runs use again. Pulled images are not ours. */
+export async function cachedLeftovers(docker: Docker): Promise<Leftover[]> {
+  const filters = { label: ["harnessgrid=cache"] };
+  const [images, volumes] = await Promise.all([docker.listImages({ filters }), volumesOf(docker, filters)]);
+  // An image that a user builds on one of ours has its labels too.
+  const tagged = images.flatMap(({ RepoTags, Labels }) =>
+    (RepoTags ?? [])
+      .filter((tag) => /^harnessgrid-(task|gate):/.test(tag))
+      .map((tag) => leftover("image", tag, Labels, () => docker.getImage(tag).remove())),
+  );
+  // The volume that says that another is whole goes before that one.
+  return [...tagged, ...volumes.sort((a, b) => b.name.length - a.name.length)];
+}
+
+async function volumesOf(docker: Docker, filters: { label: string[] }): Promise<Leftover[]> {
+  const { Volumes } = await docker.listVolumes({ filters });
+  return (Volumes ?? []).map(({ Name, Labels }) =>
+    leftover("volume", Name, Labels, () => docker.getVolume(Name).remove()),
+  );
+}
+
+function leftover(
+  kind: Leftover["kind"],
+  name: string,
+  labels: Record<string, string> | undefined,
+  remove: () => Promise<unknown>,
+): Leftover {
+  return { kind, name, owner: labels?.[OWNER_LABEL], remove: () => remove().catch(unlessMissing) };
+}
