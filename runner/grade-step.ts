@@ -1,6 +1,13 @@
 // From a sandbox that an agent has finished with to the grade of one step.
 import { oracleSolves } from "../adapters/oracle.ts";
-import { type Environment, type Sandbox, type SandboxProvider, SetupError } from "../sandbox/types.ts";
+import {
+  CommandError,
+  type Environment,
+  type Sandbox,
+  SandboxError,
+  type SandboxProvider,
+  SetupError,
+} from "../sandbox/types.ts";
 import { judgeUseOf } from "../tasks/judged.ts";
 import { stepsOf } from "../tasks/steps.ts";
 import type { Task } from "../tasks/types.ts";
@@ -9,7 +16,7 @@ import { Clock } from "./clock.ts";
 import { failedFetch, fatalFetch } from "./fetch-failure.ts";
 import { type Judging, withJudge } from "./judge.ts";
 import { awaitServices, prepareStep } from "./prepare-step.ts";
-import { isPass } from "./reward.ts";
+import { type Grade, isPass } from "./reward.ts";
 import { type Verification, verify } from "./verify.ts";
 
 export interface Grading {
@@ -19,7 +26,11 @@ export interface Grading {
   interrupt: AbortSignal;
   /** Absent when no model may be called. */
   judging?: Judging;
+  /** The agent was the task's own solution, so no fault can be laid at its door. */
+  isSolution?: boolean;
 }
+
+export const NOTHING: Grade = { reward: 0, rewards: { reward: 0 } };
 
 export async function inSandbox<Result>(
   provider: SandboxProvider,
@@ -43,8 +54,8 @@ export async function collect(sandbox: Sandbox, { task, interrupt }: Grading): P
 }
 
 /**
- * Many verifiers download their tools, and write 0 when they cannot. Their output cannot say whose fault that is, so
- * the same verifier is tried on the task's own solution, in a sandbox that no agent has touched.
+ * A verifier may hang, crash, or write 0 because it could not download its tools. Its output cannot say whose fault that
+ * is, so the same verifier is tried on the task's own solution, in a sandbox that no agent has touched.
  */
 export async function gradeStep(
   sandbox: Sandbox | undefined,
@@ -53,9 +64,37 @@ export async function gradeStep(
 ): Promise<Verification> {
   const first = await verifyOnce(sandbox, collection, grading);
   // A judge is paid for each grading.
-  const mayTryAgain = grading.task.verifier.fetches && !grading.interrupt.aborted && !judgeUseOf(grading.task);
-  if (!mayTryAgain || !fatalFetch(first)) return first;
+  if (grading.interrupt.aborted || judgeUseOf(grading.task)) return first;
+  const again = (): Promise<Verification> => verifyOnce(sandbox, collection, grading);
+  if (grading.task.verifier.fetches && fatalFetch(first)) return afterFailedFetch(first, again, grading);
+  if ("reward" in first.grade || !(await gradesSolution(grading))) return first;
 
+  // The cause may have passed, as when the machine was busy.
+  const second = await again();
+  return "reward" in second.grade || grading.interrupt.aborted ? second : agentsDoing(second, second.grade.fault);
+}
+
+/** Whether a fresh sandbox gets as far as a grade. */
+export async function gradesSolution(grading: Grading): Promise<boolean> {
+  if (grading.isSolution || grading.interrupt.aborted) return false;
+  try {
+    return "reward" in (await gradeSolution(grading)).grade && !grading.interrupt.aborted;
+  } catch (error) {
+    if (error instanceof SandboxError || error instanceof SetupError) return false;
+    throw error;
+  }
+}
+
+function agentsDoing({ files, grade }: Verification, symptom: string): Verification {
+  const detail = `The verifier works in a fresh sandbox, and not on what the agent left: ${symptom}`;
+  return { files, grade: "reward" in grade ? grade : NOTHING, cause: { label: "wrong-answer", detail } };
+}
+
+async function afterFailedFetch(
+  first: Verification,
+  again: () => Promise<Verification>,
+  grading: Grading,
+): Promise<Verification> {
   const control = await gradeSolution(grading);
   const line = fatalFetch(control);
   if (line) {
@@ -65,12 +104,9 @@ export async function gradeStep(
   // It can do without whatever it failed to fetch.
   if (isPass(control.grade) && failedFetch(control)) return first;
 
-  const second = await verifyOnce(sandbox, collection, grading);
-  const again = fatalFetch(second);
-  if (!again) return second;
-  const detail = `The verifier works in a fresh sandbox, and not on what the agent left: ${again}`;
-  const grade = "reward" in second.grade ? second.grade : { reward: 0, rewards: { reward: 0 } };
-  return { files: second.files, grade, cause: { label: "wrong-answer", detail } };
+  const second = await again();
+  const symptom = fatalFetch(second) || ("reward" in control.grade && "fault" in second.grade && second.grade.fault);
+  return symptom && !grading.interrupt.aborted ? agentsDoing(second, symptom) : second;
 }
 
 /** `sandbox` is not needed by a verifier that has a machine of its own. */
@@ -85,7 +121,7 @@ async function verifyOnce(
     return judging ? withJudge(judging, place, run) : run({});
   };
   const { environment } = task.verifier;
-  if (!environment) return runIn(sandbox as Sandbox);
+  if (!environment) return runIn(sandbox as Sandbox).catch(unlessDamaged);
   const fault = collection.artifacts.find((artifact) => artifact.fault)?.fault;
   if (fault)
     return {
@@ -93,9 +129,20 @@ async function verifyOnce(
       grade: { fault: `The verifier cannot be given its artifacts: ${fault}.`, permanent: true },
     };
   return inSandbox(provider, environment, async (own) => {
-    await placeArtifacts(own, collection);
-    return runIn(own);
+    try {
+      await placeArtifacts(own, collection);
+      return await runIn(own);
+    } catch (error) {
+      const wreck = await own.wreck();
+      return unlessDamaged(wreck ? new CommandError(wreck.reason) : error);
+    }
   });
+}
+
+/** A full disk or a missing tool leaves the verifier without a grade, as its own crash would. */
+function unlessDamaged(error: unknown): Verification {
+  if (!(error instanceof CommandError)) throw error;
+  return { files: new Map(), grade: { fault: error.message, label: "sandbox" } };
 }
 
 /** With no solution, it grades the task as it is given. */

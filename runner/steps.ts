@@ -1,5 +1,6 @@
 // The heart of an attempt: for each step, the agent and then the verifier.
 import { join } from "node:path";
+import { oracle } from "../adapters/oracle.ts";
 import type { Session } from "../gateway/types.ts";
 import { saveChanges } from "../results/changes.ts";
 import { type StepRecord, stepPath } from "../results/steps.ts";
@@ -9,11 +10,12 @@ import type { Task } from "../tasks/types.ts";
 import { runAgent } from "./agent-phase.ts";
 import { saveArtifacts } from "./artifacts.ts";
 import { saveFiles, secretsOfTrial } from "./attempt-files.ts";
+import { blameAgent } from "./blame.ts";
 import { type Baseline, takeBaseline } from "./changes/baseline.ts";
 import { captureChanges, withoutSecrets } from "./changes/capture.ts";
 import { Clock } from "./clock.ts";
-import { collect, gradeStep } from "./grade-step.ts";
-import { INTERRUPTED, type Outcome, ungraded } from "./outcome.ts";
+import { collect, type Grading, gradeStep, NOTHING } from "./grade-step.ts";
+import { INTERRUPTED, type Outcome, readEnding, ungraded } from "./outcome.ts";
 import { awaitServices, prepareStep } from "./prepare-step.ts";
 import { isPass } from "./reward.ts";
 import { gradeOf, missedMinimum, outcomeOfSteps } from "./scoring.ts";
@@ -32,11 +34,21 @@ export async function runSteps(attempt: Underway): Promise<Outcome> {
   const baseline = await takeBaseline(sandbox, trial.task.environment, provider.name);
   let whyCutShort: string | undefined;
   for (const task of stepsOf(trial.task)) {
-    whyCutShort = await prepareStep(sandbox, task, interrupt);
-    // A step builds on the ones before, so after a failed one it is no fault of the task's that it cannot begin.
-    if (whyCutShort && records.every((it) => isPass(gradeOf(it)))) throw new SetupError(whyCutShort);
-    if (whyCutShort) break;
-    const fault = await runStep(attempt, task, baseline);
+    const queuedBefore = attempt.session?.queuedMs ?? 0;
+    const clock = new Clock(Infinity, () => (attempt.session?.queuedMs ?? 0) - queuedBefore);
+    let fault: Outcome | undefined;
+    let hasBegun = records.length > 0;
+    try {
+      whyCutShort = await prepareStep(sandbox, task, interrupt);
+      // A step builds on the ones before, so after a failed one it is no fault of the task's that it cannot begin.
+      if (whyCutShort && records.every((it) => isPass(gradeOf(it)))) throw new SetupError(whyCutShort);
+      if (whyCutShort) break;
+      hasBegun = true;
+      fault = await runStep(attempt, task, baseline);
+    } catch (error) {
+      if (!hasBegun) throw error;
+      return failOrThrow(error, attempt, task, clock.elapsedMs);
+    }
     const record = records.at(-1) as StepRecord;
     if (interrupt.aborted) return INTERRUPTED;
     if (fault) return { ...fault, decisive: record };
@@ -46,9 +58,29 @@ export async function runSteps(attempt: Underway): Promise<Outcome> {
   return interrupt.aborted ? INTERRUPTED : outcomeOfSteps(trial.task, records, whyCutShort);
 }
 
+/** If the agent caused the error, this step and all that are left score 0. */
+async function failOrThrow(error: unknown, attempt: Underway, task: Task, agentMs: number): Promise<Outcome> {
+  const { sandbox, session, trial, records } = attempt;
+  const meter = await session?.close();
+  const requests = meter?.metered.requests ?? 0;
+  const hasActed = !(session && requests === 0) && !readEnding(meter?.ending).fault;
+  const cause = hasActed ? await blameAgent(error, sandbox, gradingOf(attempt, task)) : undefined;
+  if (!cause) throw error;
+  for (const [index, { stepName: name }] of trial.task.steps.entries()) {
+    const record = records[index] ?? { name, quiet: false, requests, agent_ms: name === task.stepName ? agentMs : 0 };
+    if (!record.rewards) records[index] = { ...record, cause, rewards: NOTHING.rewards };
+  }
+  return outcomeOfSteps(trial.task, records, undefined);
+}
+
+function gradingOf(attempt: Underway, task: Task): Grading {
+  const { provider, interrupt, trial } = attempt;
+  return { provider, task, interrupt, judging: attempt, isSolution: trial.arm.harness.adapter.name === oracle.name };
+}
+
 /** Resolves to the fault that left the step without a grade, if there was one. */
 async function runStep(attempt: Underway, task: Task, baseline: Baseline | undefined): Promise<Outcome | undefined> {
-  const { sandbox, session, trial, provider, records, interrupt } = attempt;
+  const { sandbox, session, trial, records, interrupt } = attempt;
   const dir = stepPath(attempt.dir, task.stepName);
   const secrets = secretsOfTrial(trial);
 
@@ -62,7 +94,7 @@ async function runStep(attempt: Underway, task: Task, baseline: Baseline | undef
   if (fault) return fault;
 
   const clock = new Clock();
-  const grading = { provider, task, interrupt, judging: attempt };
+  const grading = gradingOf(attempt, task);
   const collection = await collect(sandbox, grading);
   saveArtifacts(dir, collection, secrets);
   const { grade, files, cause = record.cause } = await gradeStep(sandbox, collection, grading);

@@ -35,6 +35,7 @@ export interface Attempt extends Pick<SessionOptions, "onRequest" | "onToolCall"
 
 type Times = Pick<AttemptRecord, "started_at" | "wall_ms">;
 
+const GRACE_MS = 5_000;
 const NO_TOKENS = { input_tokens: 0, cache_read_tokens: 0, cache_write_tokens: 0, output_tokens: 0 };
 const NOTHING_USED: Metered = {
   ...NO_TOKENS,
@@ -62,6 +63,9 @@ export async function runAttempt(attempt: Attempt): Promise<void> {
   let sandbox: Sandbox | undefined;
   let session: Session | undefined;
   let outcome: Outcome;
+  // An agent may have jammed the sandbox, which Ctrl-C must not wait for.
+  const abandon = (): unknown => setTimeout(() => sandbox?.close(), GRACE_MS).unref();
+  interrupt.addEventListener("abort", abandon);
   try {
     try {
       // Images are built and a harness installed once for many trials, so that time belongs to none of them.
@@ -92,6 +96,7 @@ export async function runAttempt(attempt: Attempt): Promise<void> {
     };
     attempt.onEnd(record, outcome.retry);
   } finally {
+    interrupt.removeEventListener("abort", abandon);
     await sandbox?.close();
   }
 }
