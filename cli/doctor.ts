@@ -1,0 +1,24 @@
+import { examine } from "../runner/doctor/index.ts";
+import { type Overrides, readGrid } from "../runner/grid.ts";
+import { EXIT } from "./exit-codes.ts";
+import { print, printJson } from "./print.ts";
+import { table } from "./table.ts";
+
+const HEADINGS = ["check", "status", "detail"].map((heading) => ({ heading }));
+
+export async function doctor(
+  file: string | undefined,
+  overrides: Overrides,
+  { output = "runs", json }: { output?: string; json?: boolean },
+): Promise<void> {
+  const findings = await examine(readGrid(file, overrides), output);
+  const ok = findings.every(({ status }) => status !== "failed");
+  if (!ok) process.exitCode = EXIT.checkFailed;
+  if (json) return printJson({ ok, findings });
+  const rows = findings.map(({ check, status, detail, fix }) => [
+    check,
+    status,
+    [...detail.split("\n"), ...(fix ? [`Fix: ${fix}`] : [])],
+  ]);
+  print(table(HEADINGS, rows));
+}
