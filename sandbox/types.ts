@@ -85,6 +85,8 @@ export interface SandboxProvider {
   /** Does ahead of `start` what it takes to show these folders, which may be to copy them to another machine. */
   share?(environment: Environment, mounts: Mount[]): Promise<void>;
   start(environment: Environment, mounts: Mount[]): Promise<Sandbox>;
+  /** Removes the image that `prepare` built from the Dockerfile, unless it is in use. */
+  discard?(environment: Environment): Promise<void>;
 }
 
 export interface SpawnOptions {

@@ -89,6 +89,14 @@ class DockerProvider implements SandboxProvider {
     return this.#start(environment, mounts).catch(rethrow);
   }
 
+  async discard(environment: Environment): Promise<void> {
+    // It only frees space, so an image that was never built or is in use is no fault.
+    await this.#engine.docker
+      .getImage(imageName(MAIN_BUILD, environment))
+      .remove()
+      .catch(() => {});
+  }
+
   async #prepare(environment: Environment, signal?: AbortSignal): Promise<Pick<Launch, "image" | "gateImage">> {
     await tenancyOn(this.#engine).swept;
     const sources = imageSources(environment, await this.#survey.project(environment));
