@@ -1,5 +1,4 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { type Claim, readClaim } from "../analysis/reproduce/claim.ts";
 import { claimedProfile, departuresOf } from "../analysis/reproduce/departures.ts";
@@ -10,6 +9,7 @@ import { type GridKey, type Overrides, readGrid } from "../runner/grid.ts";
 import { manifestOf } from "../runner/manifest.ts";
 import { type Plan, planGrid } from "../runner/plan.ts";
 import { InputError } from "../support/errors.ts";
+import { temporaryPrefix } from "../support/temporary.ts";
 import { asText, type FormatFlags, printAnswer } from "./answer.ts";
 import { EXIT } from "./exit-codes.ts";
 import { forecastOf, runPilot } from "./forecast-view.ts";
@@ -93,7 +93,7 @@ async function planClaim(claim: Claim, overrides: Overrides, flags: ReproduceFla
   }
 
   // A grid takes sampling only through a profile's file.
-  const folder = mkdtempSync(join(tmpdir(), "harnessgrid-claim-"));
+  const folder = mkdtempSync(temporaryPrefix());
   try {
     const parent = claim.profile && /[/\\.]/.test(claim.profile) ? resolve(dir, claim.profile) : claim.profile;
     const file = join(folder, `${claimedProfile(claim)?.name ?? "standard"}-as-claimed.json`);

@@ -32,7 +32,7 @@ export class Upstream {
   }
 
   /** What the listener throws ends the call. */
-  send({ url, headers, body }: Outbound, listener: Listener): Call {
+  send({ url, headers, body }: Pick<Outbound, "url" | "headers"> & { body?: Buffer }, listener: Listener): Call {
     let controller: Dispatcher.DispatchController | undefined;
     let abortedFor: Error | undefined;
     let end = (_error?: Error): void => {};
@@ -41,7 +41,13 @@ export class Upstream {
     });
     const isLoopback = /^(localhost|127\.[\d.]+|\[::1\])$/.test(url.hostname);
     (isLoopback ? this.#direct : this.#proxied).dispatch(
-      { origin: url.origin, path: url.pathname + url.search, method: "POST", headers, body },
+      {
+        origin: url.origin,
+        path: url.pathname + url.search,
+        method: body ? "POST" : "GET",
+        headers,
+        body: body ?? null,
+      },
       {
         onRequestStart(started) {
           controller = started;

@@ -12,10 +12,10 @@ import {
   rmSync,
   truncateSync,
 } from "node:fs";
-import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { type DuckDBConnection, quotedString } from "@duckdb/node-api";
 import { InputError, messageOf } from "../support/errors.ts";
+import { temporaryPrefix } from "../support/temporary.ts";
 import { COLUMNS, KEYS, type Log } from "./columns.ts";
 import { wholeLength } from "./jsonl.ts";
 import { checkLog, logPath } from "./run-folder.ts";
@@ -158,5 +158,5 @@ export class LogSource {
 }
 
 export function temporaryPath(): string {
-  return join(tmpdir(), `harnessgrid-${randomUUID()}`);
+  return temporaryPrefix() + randomUUID();
 }

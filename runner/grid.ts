@@ -36,6 +36,11 @@ export const gridSchema = closedObject({
   seed: z.int().optional(),
   sandbox: keyword(["auto", "docker", "local"]).optional(),
   allow: listOf(keyword(HOST_ACCESS)).optional(),
+  caps: closedObject({
+    processes: z.int().min(64).max(4_194_304).optional(),
+    memory_mb: z.int().min(32).optional(),
+    disk_mb: z.int().min(16).optional(),
+  }).optional(),
   pass_env: listOf(word).optional(),
   concurrency: z.int().positive().max(10_000).optional(),
   retries: z.int().min(0).max(100).optional(),

@@ -5,6 +5,7 @@ import { storeProfiles } from "../profiles/record.ts";
 import type { AttemptRecord, RequestRecord } from "../results/record.ts";
 import { RunWriter } from "../results/run-folder.ts";
 import { InputError, isSystemError, RunStopped } from "../support/errors.ts";
+import { removeAbandoned, temporaryFiles } from "../support/temporary.ts";
 import { modelsOf } from "./cells.ts";
 import { type History, readHistory } from "./history.ts";
 import { type Installer, installer } from "./install.ts";
@@ -56,6 +57,7 @@ export async function runPlan(
   for (const model of modelsOf(plan.arms)) requireKey(model);
   if (plan.judge) requireKey(plan.judge);
   for (const { harness } of plan.arms) secretsOf(harness);
+  await removeAbandoned(temporaryFiles());
   const writer = await RunWriter.open(dir);
   try {
     const history = readHistory(dir, writer.manifest);

@@ -9,18 +9,22 @@ import type { GridSettings } from "./grid.ts";
 
 /** `place` is where `pass_env` was written. */
 export function grantsOf(
-  settings: Pick<GridSettings, "allow" | "pass_env">,
+  settings: Pick<GridSettings, "allow" | "pass_env" | "caps">,
   place: string,
   models: Pick<Model, "api_key_env">[],
 ): Grants {
-  const { allow = [], pass_env = [] } = settings;
+  const { allow = [], pass_env = [], caps } = settings;
   const key = pass_env.find((name) => models.some(({ api_key_env }) => api_key_env === name));
   if (key) {
     throw new InputError(
       `${place}: ${key} is a model's key, which no sandbox may hold. Give the task a key of its own.`,
     );
   }
-  return { access: allow, variables: passedVariables(pass_env, place) };
+  return {
+    access: allow,
+    variables: passedVariables(pass_env, place),
+    caps: caps && { processes: caps.processes, memoryMb: caps.memory_mb, diskMb: caps.disk_mb },
+  };
 }
 
 /** Why the task cannot run on this sandbox, whatever the harness. Call `provider.survey` first. */

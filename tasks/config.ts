@@ -127,8 +127,9 @@ const environment = table({
   cpus: positive.optional(),
   memory_mb: numeric(z.int().positive()).optional(),
   memory: sizeInMb.optional(),
-  storage_mb: anything,
-  storage: anything,
+  // They only raise a cap, so a value that makes no sense does no harm.
+  storage_mb: positive.optional().catch(undefined),
+  storage: sizeInMb.optional().catch(undefined),
   gpus: numeric(z.int().nonnegative()).default(0),
   gpu_types: listOf(text),
   tpu: anything,

@@ -44,6 +44,7 @@ export function environmentOf(build: Build, settings: EnvironmentConfig, variabl
     env: variables.env(settings.env),
     cpus: settings.cpus,
     memoryMb: settings.memory_mb ?? settings.memory,
+    storageMb: settings.storage_mb ?? settings.storage,
     gpus: settings.gpus > 0 ? { count: settings.gpus, types: settings.gpu_types } : undefined,
     buildTimeoutMs: toTimerMs(settings.build_timeout_sec),
     users: [],

@@ -18,7 +18,7 @@ export function passedVariables(names: readonly string[], place: string): Record
 /** The task with what its user grants. Of the variables it gets only those that it names. */
 export function withGrants<Found extends Task>(
   found: Found,
-  { access, variables }: Grants,
+  { variables, ...others }: Grants,
   verifierDir = found.dir,
 ): Found {
   const isAsRead = Object.keys(variables).length === 0 && verifierDir === found.dir;
@@ -30,7 +30,7 @@ export function withGrants<Found extends Task>(
         name: found.name,
         unsupported: found.unsupported,
       };
-  const grants = { access, variables: task.environment.grants?.variables ?? {} };
+  const grants = { ...others, variables: task.environment.grants?.variables ?? {} };
   const granted = (environment: Environment): Environment => ({ ...environment, grants });
   const steps = task.steps.map(({ verifier, ...step }) => ({
     ...step,

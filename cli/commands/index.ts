@@ -1,7 +1,9 @@
 import type { Command } from "commander";
+import { registerClean } from "./clean.ts";
 import { registerCompare } from "./compare.ts";
 import { registerCost } from "./cost.ts";
 import { registerDemo } from "./demo.ts";
+import { registerDoctor } from "./doctor.ts";
 import { registerExport } from "./export.ts";
 import { registerFailures } from "./failures.ts";
 import { registerFork } from "./fork.ts";
@@ -27,8 +29,10 @@ import { registerView } from "./view.ts";
 export const COMMANDS: ((program: Command) => void)[] = [
   registerDemo,
   registerInit,
+  registerDoctor,
   registerPlan,
   registerRun,
+  registerClean,
   registerCompare,
   registerGate,
   registerReproduce,

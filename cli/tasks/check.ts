@@ -1,10 +1,9 @@
 import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { counted } from "../../analysis/wording.ts";
 import { checkTasks, type TaskCheck } from "../../runner/authoring/check.ts";
 import { planTasks } from "../../runner/authoring/rehearse.ts";
 import type { Overrides } from "../../runner/grid.ts";
+import { temporaryPrefix } from "../../support/temporary.ts";
 import { EXIT } from "../exit-codes.ts";
 import { print, printJson, printNote } from "../print.ts";
 import { untilStopped } from "../stopping.ts";
@@ -19,7 +18,7 @@ export async function check(operands: string[], overrides: Overrides, { json }: 
   const plan = await planTasks(...asGrid(operands, { repeats: REPEATS, ...overrides }));
   const { tasks, repeats, provider } = plan;
   printNote(`Checking ${counted(tasks.length, "task")} on ${provider.name}, with ${counted(repeats, "repeat")}.`);
-  const dir = mkdtempSync(join(tmpdir(), "harnessgrid-check-"));
+  const dir = mkdtempSync(temporaryPrefix());
   let keepsRun = false;
   let [done, lastNote] = [0, Date.now()];
   const onAttempt = (): void => {

@@ -1,6 +1,4 @@
 import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { oracle } from "../../adapters/oracle.ts";
 import { someOf } from "../../analysis/wording.ts";
 import {
@@ -14,6 +12,7 @@ import {
 import { attachShell } from "../../runner/authoring/shell.ts";
 import type { Overrides } from "../../runner/grid.ts";
 import { InputError } from "../../support/errors.ts";
+import { temporaryPrefix } from "../../support/temporary.ts";
 import { EXIT } from "../exit-codes.ts";
 import { printNote } from "../print.ts";
 import { untilStopped } from "../stopping.ts";
@@ -53,7 +52,7 @@ export async function shell(source: string, words: string[], overrides: Override
     return flags.grade ? {} : UNGRADED;
   });
 
-  const dir = mkdtempSync(join(tmpdir(), "harnessgrid-shell-"));
+  const dir = mkdtempSync(temporaryPrefix());
   await untilStopped(async (interrupt) => {
     const [record] = await rehearse({ plan, dir, interrupt }, [person]);
     if (!record || interrupt.aborted) return;

@@ -58,7 +58,11 @@ export function diagnose(outcome: Labelled, steps: Step[], endedQuietly: boolean
 
 function causeOf({ label, detail }: Labelled, evidence: Evidence): Cause | undefined {
   if (label === "wrong-answer") {
-    return truncation(evidence) ?? loop(evidence) ?? denial(evidence) ?? falseDone(evidence) ?? earlyStop(evidence);
+    const found =
+      truncation(evidence) ?? loop(evidence) ?? denial(evidence) ?? falseDone(evidence) ?? earlyStop(evidence);
+    // Why the verifier gave no reward of its own shows nowhere else.
+    const isTelling = /^The (agent broke|verifier works)/.test(detail ?? "");
+    return found && isTelling ? { ...found, detail: `${found.detail} ${detail}` } : found;
   }
   // What stopped a looping agent is only how the loop ended.
   const cause = ["timeout", "limit", "context-overflow"].includes(label ?? "") ? loop(evidence) : undefined;

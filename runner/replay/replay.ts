@@ -1,12 +1,11 @@
 import { setMaxListeners } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import pLimit from "p-limit";
 import type { Divergence, ReplaySummary } from "../../gateway/replay.ts";
 import type { AttemptKey, AttemptRecord, Cell, RequestRecord } from "../../results/record.ts";
 import { readRequests } from "../../results/run-folder.ts";
 import type { SandboxProvider } from "../../sandbox/types.ts";
+import { temporaryPrefix } from "../../support/temporary.ts";
 import type { Task } from "../../tasks/types.ts";
 import { type Installer, installer } from "../install.ts";
 import { runAttempt } from "../trial.ts";
@@ -90,7 +89,7 @@ async function runAgain(
 ): Promise<[AttemptRecord | undefined, ReplaySummary | undefined]> {
   const playback = new Playback(trajectory, ending.cutoff);
   await playback.door.listen();
-  const dir = mkdtempSync(join(tmpdir(), "harnessgrid-replay-"));
+  const dir = mkdtempSync(temporaryPrefix());
   let replayed: AttemptRecord | undefined;
   try {
     await runAttempt({

@@ -1,9 +1,9 @@
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
 import { Unpack } from "tar";
 import { quote } from "../../../sandbox/quote.ts";
+import { temporaryPrefix } from "../../../support/temporary.ts";
 import { gitEnvironment } from "../../../tasks/git/command.ts";
 import { CannotLook, type Look } from "./look.ts";
 
@@ -72,7 +72,7 @@ export async function readHistory(look: Look, gitDir: string): Promise<History |
 async function listOnHost(look: Look, gitDir: string): Promise<string> {
   const parts = "HEAD objects refs logs packed-refs shallow";
   const archive = await look.run(`cd ${quote(gitDir)} && tar cf - $(ls -d ${parts}); true`);
-  const copy = mkdtempSync(join(tmpdir(), "harnessgrid-history-"));
+  const copy = mkdtempSync(temporaryPrefix());
   try {
     for (const folder of ["objects", "refs"]) mkdirSync(join(copy, folder));
     await new Promise((resolve, reject) => {
