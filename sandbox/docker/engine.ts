@@ -32,6 +32,8 @@ export async function createHeld(docker: Docker, options: Docker.ContainerCreate
     Healthcheck: { Test: ["NONE"] },
     OpenStdin: true,
     StdinOnce: true,
+    // Process 1 ignores any other signal, and an engine that shuts down would wait for it.
+    StopSignal: "SIGKILL",
     ...options,
     // The streams carry prompts and tokens, which do not belong in the engine's logs.
     HostConfig: { AutoRemove: true, Init: false, LogConfig: { Type: "none", Config: {} }, ...options.HostConfig },
