@@ -1,7 +1,7 @@
 import { messageOf } from "../../support/errors.ts";
 import type { Dashboard } from "../dashboard.ts";
 
-const POLL_MS = 1000;
+export const POLL_MS = 1000;
 
 /** Where the results come from: the report's own file, or the server of `view`. */
 export interface Source {
@@ -19,19 +19,27 @@ const poll: Source["watch"] = async (onData, onFault) => {
   let shown: string | undefined;
   for (;;) {
     try {
-      const version = await get("/api/version");
-      if (version !== shown) onData(JSON.parse(await get("/api/data")));
+      const version = await ask<string>("version");
+      if (version !== shown) onData(await ask<Dashboard>("data"));
       shown = version;
     } catch (error) {
       shown = undefined;
-      onFault(error instanceof TypeError ? "harnessgrid view does not answer." : messageOf(error));
+      onFault(messageOf(error));
     }
     await new Promise((wake) => setTimeout(wake, POLL_MS));
   }
 };
 
-async function get(path: string): Promise<string> {
-  const response = await fetch(path, { cache: "no-store" });
+/** Asks the server of `view`. The path is relative, since the page's own holds the token. */
+export async function ask<Answer>(
+  route: string,
+  query: Record<string, string | number | undefined> = {},
+  signal?: AbortSignal,
+): Promise<Answer> {
+  const given = Object.entries(query).flatMap(([name, value]) => (value === undefined ? [] : [[name, `${value}`]]));
+  const response = await fetch(`api/${route}?${new URLSearchParams(given)}`, { signal }).catch(() => {
+    throw new Error("harnessgrid view does not answer.");
+  });
   if (!response.ok) throw new Error(await response.text());
-  return response.text();
+  return response.json();
 }

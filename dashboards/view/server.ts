@@ -1,10 +1,10 @@
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { z } from "zod";
 import { SEARCH_FIELDS } from "../../analysis/search.ts";
 import { leaveRunsUntouched } from "../../results/log-source.ts";
-
 import { InputError, messageOf } from "../../support/errors.ts";
 import { pageHtml } from "../page.ts";
 import { readDashboard } from "../read-dashboard.ts";
@@ -14,7 +14,7 @@ import { LiveData } from "./live-data.ts";
 import { searchOn } from "./search.ts";
 import { Trajectories } from "./trajectories.ts";
 
-/** Tried first, so that a bookmark and an open tab outlive a restart. */
+/** Tried first, so that a tunnel outlives a restart. */
 const USUAL_PORT = 7654;
 
 const COUNT = z.coerce.number().int().min(0);
@@ -48,10 +48,10 @@ export async function startViewer(dirs: string[], { port, claims }: ViewOptions 
   const trajectories = new Trajectories(folders);
   const routes = routesOf(data, trajectories, folders);
   const page = pageHtml();
+  const token = randomBytes(16).toString("hex");
 
   const answer = async (request: IncomingMessage, signal: AbortSignal): Promise<[type: string, body: string]> => {
-    checkRequest(request);
-    const [path = "", ...query] = (request.url ?? "").split("?");
+    const [path = "", ...query] = checkRequest(request, token).split("?");
     if (path === "/") return ["text/html", page];
     const route = routes.get(path);
     if (!route) throw new Refusal(404, "There is no such page.");
@@ -73,7 +73,7 @@ export async function startViewer(dirs: string[], { port, claims }: ViewOptions 
     throw new InputError(`cannot listen on port ${port}: ${messageOf(error)}. Choose another with --port.`);
   });
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/`,
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/${token}/`,
     runs,
     close: async () => {
       server.close().closeAllConnections();

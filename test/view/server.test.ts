@@ -18,7 +18,7 @@ test("view answers only GETs of its own page, serves no text as HTML and writes 
   writeAttempt(dir, record, [{ role: "agent", text: "<script>alert(1)</script>" }]);
   const before = listing(dir);
   const { url, get, child } = await view(dir);
-  expect(url).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/$/);
+  expect(url).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/[\da-f]{32}\/$/);
   const { host, port } = new URL(url);
   const steps = `/api/steps?run=run&trial=${record.trial}&attempt=1&from=1&to=1`;
 
@@ -39,6 +39,10 @@ test("view answers only GETs of its own page, serves no text as HTML and writes 
     expect([headers, (await get(steps, { headers })).status]).toEqual([headers, status]);
   for (const method of ["POST", "PUT", "DELETE", "OPTIONS"]) expect((await get(steps, { method })).status).toBe(405);
   expect((await get("/", { headers: { host: "site.example" } })).status).toBe(403);
+
+  for (const start of ["", "/", `/${"0".repeat(32)}`, new URL(url).pathname.slice(0, -2)])
+    for (const path of [`${start}/`, start + steps, `${start}/api/data`])
+      expect(await get("", { path })).toMatchObject({ status: 403, text: expect.stringContaining("whole address") });
 
   const page = await get("/", { headers: { "sec-fetch-site": "cross-site", "sec-fetch-mode": "navigate" } });
   expect([page.status, page.headers["content-security-policy"]]).toEqual([200, "frame-ancestors 'none'"]);

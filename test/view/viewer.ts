@@ -5,7 +5,7 @@ import { attemptPath } from "../../results/run-folder.ts";
 import { numbered } from "../../results/transcript.ts";
 import { harnessgrid, writeFiles } from "../support/cli.ts";
 
-/** Runs `view` until the end of the test. `get` sends its path and headers exactly as given. */
+/** Runs `view` until the end of the test. `get` sends its path, after the token, and its headers exactly as given. */
 export async function view(...runs) {
   const child = harnessgrid(["view", ...runs, "--port", "0", "--json"]);
   onTestFinished(async () => {
@@ -18,7 +18,10 @@ export async function view(...runs) {
   ]);
   const { url } = JSON.parse(printed);
   const get = async (path, options = {}) => {
-    const [response] = await once(request(url, { path, ...options }).end(), "response");
+    const [response] = await once(
+      request(url, { path: new URL(url).pathname + path.slice(1), ...options }).end(),
+      "response",
+    );
     const text = Buffer.concat(await response.toArray()).toString();
     return { status: response.statusCode, headers: response.headers, text };
   };

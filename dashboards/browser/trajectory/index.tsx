@@ -7,11 +7,12 @@ import { type AttemptInfo, type Listed, standing } from "../../trajectory/types.
 import { useKeys } from "../keys.ts";
 import type { PageProps } from "../pages/page.ts";
 import { hrefWith, type Params, setParams } from "../route.ts";
+import { POLL_MS } from "../source.ts";
 import { Attempt } from "./attempt.tsx";
 import type { Scaling } from "./course.tsx";
 import type { Scale } from "./course-chart.ts";
 import { cellWords, Heading, StatusBadge } from "./heading.tsx";
-import { POLL_MS, useLoaded } from "./loading.ts";
+import { useLoaded } from "./loading.ts";
 import { REPORT } from "./report-source.ts";
 import { SERVER } from "./source.ts";
 

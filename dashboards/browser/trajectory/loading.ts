@@ -2,9 +2,8 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../../support/errors.ts";
 import type { Mark, Outline, Place, ShownStep } from "../../trajectory/types.ts";
+import { POLL_MS } from "../source.ts";
 import type { TrajectorySource } from "./source.ts";
-
-export const POLL_MS = 1000;
 
 export interface Loaded<Value> {
   value?: Value | undefined;

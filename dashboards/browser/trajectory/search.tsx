@@ -6,9 +6,9 @@ import { type Found, keyOf, type Searched } from "../../trajectory/types.ts";
 import type { PageProps } from "../pages/page.ts";
 import { Name, Tags } from "../parts.tsx";
 import { href, hrefWith, setParams } from "../route.ts";
+import { ask } from "../source.ts";
 import { cellWords, StatusBadge } from "./heading.tsx";
 import { useLoaded } from "./loading.ts";
-import { ask } from "./source.ts";
 import { Plain } from "./text.tsx";
 import { Unfinished } from "./unfinished.tsx";
 

@@ -1,4 +1,5 @@
 import type { AttemptInfo, Evidence, Listed, Outline, Place, RawRequest, ShownStep } from "../../trajectory/types.ts";
+import { ask } from "../source.ts";
 
 /** Where trajectories come from. What cannot be had is an error whose message is for the reader. */
 export interface TrajectorySource {
@@ -24,16 +25,3 @@ export const SERVER: TrajectorySource = {
   request: (place, number, signal) => ask("request", { ...place, number }, signal),
   evidence: (place) => ask("evidence", { ...place }),
 };
-
-export async function ask<Answer>(
-  route: string,
-  query: Record<string, string | number | undefined>,
-  signal?: AbortSignal,
-): Promise<Answer> {
-  const given = Object.entries(query).flatMap(([name, value]) => (value === undefined ? [] : [[name, `${value}`]]));
-  const response = await fetch(`/api/${route}?${new URLSearchParams(given)}`, { signal }).catch(() => {
-    throw new Error("harnessgrid view does not answer.");
-  });
-  if (!response.ok) throw new Error(await response.text());
-  return response.json();
-}

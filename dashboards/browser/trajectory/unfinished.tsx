@@ -3,9 +3,9 @@ import { counted } from "../../../analysis/wording.ts";
 import type { Listed } from "../../trajectory/types.ts";
 import { Name } from "../parts.tsx";
 import { href } from "../route.ts";
+import { ask, POLL_MS } from "../source.ts";
 import { cellWords } from "./heading.tsx";
-import { POLL_MS, useLoaded } from "./loading.ts";
-import { ask } from "./source.ts";
+import { useLoaded } from "./loading.ts";
 
 /** Links to the trials that are under way, or that a killed runner left. Only for `view`. */
 export function Unfinished({ startsOpen = false }: { startsOpen?: boolean }): VNode | null {
