@@ -1,8 +1,9 @@
 import type { Dashboard } from "./dashboard.ts";
 
-/** Punctuation that ends a sentence is no part of either. */
-const ADDRESS = /\b[a-z][a-z\d+.-]{0,20}:\/\/[^\s,"]*[^\s,".:;)]/gi;
-const PATH = /(?<![^\s,=("'])~?\/[^\s,"/]+\/[^\s,"]*[^\s,".:;)]/g;
+/** Punctuation that ends a sentence is no part of either. A comma before an `@` is part of a password. */
+const ADDRESS = /\b[a-z][a-z\d+.-]{0,20}:\/\/(?:[^\s"/@]*@)?[^\s,"]*[^\s,".:;)]/gi;
+/** It may follow a provider's prefix, as in `hosted_vllm//home/lin/model`. */
+const PATH = /(?<![^\s,=("'[:@/])(?:~?\/[^\s,"/]+\/|~\/|[A-Z]:\\)[^\s,"]*[^\s,".:;)]/g;
 
 /** The dashboard with no text from a transcript or a provider's error, and with no address or path, even in a name. */
 export function forSharing(dashboard: Dashboard): Dashboard {
@@ -16,7 +17,7 @@ export function forSharing(dashboard: Dashboard): Dashboard {
   };
   const [address, path] = [numbering("endpoint"), numbering("path")];
   const hidden = (text: string): string =>
-    text.includes("/") ? text.replace(ADDRESS, address).replace(PATH, path) : text;
+    /[/\\]/.test(text) ? text.replace(ADDRESS, address).replace(PATH, path) : text;
   const hide = (value: unknown): unknown => {
     if (typeof value === "string") return hidden(value);
     if (Array.isArray(value)) return value.map(hide);

@@ -188,6 +188,20 @@ test("for sharing, an address or a path is hidden even in a name, and two still 
   expect(compareCells(unpackEvidence(shared.evidence)).groups[0].arms).toHaveLength(2);
 });
 
+test("for sharing, a path is hidden after a prefix, and a password with its address", async () => {
+  const names = {
+    "hosted_vllm//home/lin/ckpt": "hosted_vllm/path-1",
+    "local:/home/lin/a": "local:path-2",
+    "own@~/lin": "own@path-3",
+    "C:\\Users\\lin\\a.gguf": "path-4",
+    "https://lin:a,b@host/v1": "endpoint-1",
+    "openrouter/deepseek/v4": "openrouter/deepseek/v4",
+  };
+  const dashboard = await dashboardOf([await writeRun()]);
+  const { verdict } = forSharing({ ...dashboard, verdict: { headline: Object.keys(names) } });
+  expect(verdict.headline).toEqual(Object.values(names));
+});
+
 test("names are cut to fit, by what they share first, and never inside a character", async () => {
   const measure = (text) => [...text].length;
   expect(fittedApart(["x=1,steps=75,t=300,y=2", "x=1,steps=75,t=700,y=2"], 12, measure)).toEqual([
