@@ -2,7 +2,7 @@ import { ERROR_LABELS, FAILURE_LABELS } from "../../results/record.ts";
 import { InputError } from "../../support/errors.ts";
 import { suggest } from "../../support/suggest.ts";
 import { type Answer, type Section, tableOf } from "../answer.ts";
-import { counted } from "../wording.ts";
+import { counted, formatCount } from "../wording.ts";
 import type { CellFailures, Failure, Failures } from "./counts.ts";
 
 const EXAMPLES_PER_LABEL = 3;
@@ -34,9 +34,9 @@ export function failuresInWords(found: Failures, listed?: Failure[]): Answer {
   const cheats = suspicions.map((it) => `${placeOf(it)}: ${it.kind}: ${it.quote}`);
   return {
     headline: [
-      `Of ${counted(trials, "trial")}, ${failed} failed and ${errors} ended in an error.`,
+      `Of ${counted(trials, "trial")}, ${formatCount(failed)} failed and ${formatCount(errors)} ended in an error.`,
       commonest && `The commonest failure is ${commonest[0]}, in ${counted(commonest[1].length, "trial")}.`,
-      suspicious_passes > 0 && `${suspicious_passes} of the passes may have cheated.`,
+      suspicious_passes > 0 && `${formatCount(suspicious_passes)} of the passes may have cheated.`,
     ].filter((line) => typeof line === "string"),
     sections: [
       ...(cells.length > 0 ? [{ table: cellTable(cells, hasManyRuns) }] : []),
@@ -61,13 +61,22 @@ function cellTable(cells: CellFailures[], hasManyRuns: boolean): (string | strin
       `  ${harness} · ${profile}`,
       ...(hasManyRuns ? [`  in ${run}`] : []),
     ],
-    "Not passed": ({ failed, errors, trials }) => `${failed + errors} of ${trials}`,
-    Labels: ({ labels }) => labels.map((it) => `${it.trials} ${it.label}${it.status === "error" ? " (error)" : ""}`),
-    Transcripts: ifRead((it) => String(it.with_transcript)),
-    "False claims": ifRead((it) => `${it.false_claims} of ${it.claims}`),
-    Silent: ifRead((it) => String(it.silent)),
-    "Tool failures": ifRead((it) => `${it.tool_failures}, ${it.tool_recoveries} recovered`),
+    "Not passed": ({ failed, errors, trials }) => outOf(failed + errors, trials),
+    Labels: ({ labels }) =>
+      labels.map((it) => `${formatCount(it.trials)} ${it.label}${it.status === "error" ? " (error)" : ""}`),
+    Transcripts: ifRead((it) => formatCount(it.with_transcript)),
+    "False claims": ifRead((it) => outOf(it.false_claims, it.claims)),
+    Silent: ifRead((it) => formatCount(it.silent)),
+    "Tool failures": ifRead(toolFailures),
   });
+}
+
+export function outOf(some: number, all: number): string {
+  return `${formatCount(some)} of ${formatCount(all)}`;
+}
+
+export function toolFailures({ tool_failures, tool_recoveries }: CellFailures): string {
+  return `${formatCount(tool_failures)}, ${formatCount(tool_recoveries)} recovered`;
 }
 
 /** The commonest first. */

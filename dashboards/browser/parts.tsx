@@ -7,7 +7,14 @@ import { hrefWith, setParams } from "./route.ts";
 
 /** A name from a run. It cannot change the direction of the text around it. */
 export function Name({ children }: { children: string }): VNode {
-  return <bdi>{inert(children)}</bdi>;
+  return <bdi>{breakable(children)}</bdi>;
+}
+
+/** An imported profile is named `a=1,b=2`, and would otherwise wrap in the middle of a word. */
+function breakable(text: string): ComponentChildren {
+  return inert(text)
+    .split(/(?<=,)(?=[a-z])/i)
+    .map((piece, index) => (index > 0 ? [<wbr key={index} />, piece] : piece));
 }
 
 export function Tags({ marks }: { marks: Mark[] }): VNode {
@@ -53,7 +60,7 @@ export function Stacked({ lines: [first = "", ...rest] }: { lines: string[] }): 
     <>
       <Name>{first}</Name>
       {rest.map((line, index) => (
-        <small key={index}>{inert(line)}</small>
+        <small key={index}>{breakable(line)}</small>
       ))}
     </>
   );

@@ -35,6 +35,8 @@ export function billByKind(cells: ShownCell[], view: CostView): Figure {
     .sort((a, b) => amountOf(b.lines) - amountOf(a.lines));
   if (bills.length === 0) return { ...about, caption: `No cell has a known bill, ${termsOf(view)}.`, charts: [] };
 
+  const isSum = ({ kind }: Line): boolean => kind === "unitemised";
+  const hasKinds = !bills.every(({ lines }) => lines.every(isSum));
   const charts = groupBy(bills, ({ lines }) => [lines[0].currency]).map((own): Chart => {
     const { currency } = own[0].lines[0];
     const rows = own.map(({ cell, row: { bill }, lines }) => ({
@@ -49,17 +51,16 @@ export function billByKind(cells: ShownCell[], view: CostView): Figure {
     const shown = own.map(({ cell }) => cell);
     return (canvas) => {
       const { series, faint } = canvas.theme;
-      const colors = [series[0], series[2], series[3], series[1], faint];
+      const colors = [series[0], series[2], series[3], series[1], hasKinds ? faint : series[0]];
       const kinds = KINDS.map(([name], index) => ({ name, color: colors[index] ?? faint }));
       return finished(barChart(rows, kinds, x, canvas), shown, canvas);
     };
   });
   const caption = sentences(
     `Each cell's whole bill, ${termsOf(view)}, retries included.`,
-    bills.some(({ lines }) => lines.some(({ kind }) => kind === "unitemised")) &&
-      "Grey is a cost that was reported as one sum, and so is not itemised.",
+    bills.some(({ lines }) => lines.some(isSum)) && "A cost that was reported as one sum is not itemised.",
   );
-  return { ...about, caption, charts };
+  return { ...about, ...(!hasKinds && { heading: "Bill by cell" }), caption, charts };
 }
 
 export function cacheHits(cells: ShownCell[]): Figure {
@@ -86,7 +87,7 @@ export function overheads(cells: ShownCell[], found: Overhead[]): Figure {
     .sort((a, b) => b.own - a.own)
     .map(({ cell, row: { request_tokens, prompt_tokens, tool_tokens }, own }) => ({
       label: cell.label,
-      figures: `${Math.round((100 * own) / request_tokens)}% of ${tokens(request_tokens)}`,
+      figures: `about ${Math.round((100 * own) / request_tokens)}% of ${tokens(request_tokens)}`,
       parts: [prompt_tokens, tool_tokens, request_tokens - own].map((size) => ({
         size,
         words: `about ${tokens(size)}`,
@@ -94,6 +95,8 @@ export function overheads(cells: ShownCell[], found: Overhead[]): Figure {
     }));
   const x = { type: "quantitative", axis: { title: "Input tokens of the mean request", format: ",d", tickCount: 5 } };
   const shown = known.map(({ cell }) => cell);
+  const key =
+    "Totals are the provider's counts. Their division is an estimate, by bytes, from up to five first requests.";
   const chart: Chart = (canvas) => {
     const { series, faint } = canvas.theme;
     const parts = [
@@ -101,10 +104,9 @@ export function overheads(cells: ShownCell[], found: Overhead[]): Figure {
       { name: "Tool definitions", color: series[1] ?? faint },
       { name: "Task and conversation", color: faint },
     ];
-    return finished(barChart(rows, parts, x, canvas), shown, canvas);
+    return finished(barChart(rows, parts, x, canvas), shown, canvas, key);
   };
   const caption =
-    "The harness sends its own prompt and tools with every request. The total is the provider's count. " +
-    "Its division is an estimate, by bytes, from the first request of up to five trials.";
+    "The harness sends its own prompt and tools with every request. What it puts in a user message counts as conversation.";
   return { ...about, caption, charts: [chart] };
 }

@@ -53,10 +53,12 @@ export function pareto(cells: ShownCell[], efficiency: Efficiency[]): Figure {
   const caption = sentences(
     "As billed, failures included. Up and to the left is better.",
     "On the Pareto front, no other cell is both cheaper and better, going by the estimates.",
+  );
+  const leftOut = sentences(
     unsolved.length > 0 && `Not shown, with no success: ${namesOf(unsolved)}.`,
     unknown.length > 0 && `Not shown, with some cost unknown: ${namesOf(unknown)}.`,
   );
-  return { ...about, caption, charts: byCurrency.map((own) => scatter(own, priced)) };
+  return { ...about, caption, charts: byCurrency.map((own) => scatter(own, priced, leftOut)) };
 }
 
 /** Cheapest first, for each set of cells that the analysis set against each other. */
@@ -82,7 +84,7 @@ function seriesOf(priced: Priced[]): { names: string[]; of: (cell: ShownCell) =>
 }
 
 /** Series are chosen over `all` currencies, so that a colour means the same in each chart. */
-function scatter(priced: Priced[], all: Priced[]): Chart {
+function scatter(priced: Priced[], all: Priced[], leftOut: string): Chart {
   const isFew = all.length <= FEW;
   const currency = priced[0]?.row.currency ?? "";
   const amounts = priced.map(({ cost }) => cost.estimate);
@@ -99,6 +101,7 @@ function scatter(priced: Priced[], all: Priced[]): Chart {
     fronts.flat().some(({ row }) => row.is_on_front === null) && "Missing data could change a dashed one.",
     isFew && "Upright lines are 95% intervals.",
     priced.some(({ row }) => row.is_lower_bound) && "† marks a cost that is a lower bound.",
+    leftOut,
   );
   const datumOf = ({ cell, row, rate, cost }: Priced): Part => {
     const price = `${row.is_lower_bound ? "≥ " : ""}${money(cost.estimate, currency)} a success`;

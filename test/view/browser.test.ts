@@ -117,7 +117,7 @@ describe.runIf(available("Chromium", CHROMIUM))("in Chromium", { timeout: 120_00
     await page.getByRole("link", { name: "step 101", exact: true }).click();
     expect((await step.boundingBox()).y).toBeLessThan(100);
     await shows(".labelled header", "loop100 in, 7 out · $0.25 · 1.5 s");
-    await shows(".labelled .drop", "Compaction: the context fell from 98,100 tokens to 100.");
+    await shows(".labelled .drop", "Compaction, inferred: the context fell from 98,100 tokens to 100.");
     for (const place of [".labelled .reasoning", ".labelled .call h3"]) await shows(place, SPELLED);
     expect(await step.textContent()).not.toContain("Needle");
     await step.getByRole("button", { name: /more characters/ }).click();

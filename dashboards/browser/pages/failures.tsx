@@ -1,7 +1,9 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { tableOf } from "../../../analysis/answer.ts";
+import { outOf, toolFailures } from "../../../analysis/failures/wording.ts";
 import { sum } from "../../../analysis/pass-rate.ts";
+import { formatCount } from "../../../analysis/wording.ts";
 import { inert } from "../../../support/inert.ts";
 import type { Dashboard } from "../../dashboard.ts";
 import { failureLabels, labelCounts, labelInWords } from "../../figures/failures.ts";
@@ -77,10 +79,10 @@ function Signals({
   const read = withCells(cells, failures.cells).filter(({ row }) => row.with_transcript > 0);
   const table = tableOf(read, {
     Cell: ({ cell }) => cell.label,
-    Transcripts: ({ row }) => String(row.with_transcript),
-    "False claims of success": ({ row }) => `${row.false_claims} of ${row.claims}`,
-    "Silent failures": ({ row }) => String(row.silent),
-    "Tool failures": ({ row }) => `${row.tool_failures}, ${row.tool_recoveries} recovered`,
+    Transcripts: ({ row }) => formatCount(row.with_transcript),
+    "False claims of success": ({ row }) => outOf(row.false_claims, row.claims),
+    "Silent failures": ({ row }) => formatCount(row.silent),
+    "Tool failures": ({ row }) => toolFailures(row),
   });
   const suspicions = failures.suspicions.filter((it) => findCell(cells, it));
   return (

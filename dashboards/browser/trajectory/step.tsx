@@ -110,7 +110,7 @@ function DropNote({ drop: { kind, before, after } }: { drop: Drop }): VNode {
   return (
     <p class="drop">
       {kind === "compaction"
-        ? `▼ Compaction: the context fell from ${from} tokens to ${to}.`
+        ? `▼ Compaction, inferred: the context fell from ${from} tokens to ${to}.`
         : `◆ Cache break: ${from} tokens were in the cache, and ${to} were read.`}
     </p>
   );
