@@ -1,6 +1,7 @@
 // A reply as a trajectory keeps it. A stream's framing is many times its content, so only the content is kept.
 import { NO_USAGE, TOKEN_KINDS } from "../billing/usage.ts";
 import { readTrajectory, type StoredExchange, type StoredRequest } from "../results/trajectory.ts";
+import type { HistoryParser } from "./history-parser.ts";
 import { routeRequest } from "./protocols/index.ts";
 import { emptyReply } from "./protocols/reply-builder.ts";
 import type { ApiError, Conversation, Part, Reply, StopReason } from "./protocols/types.ts";
@@ -53,8 +54,11 @@ export function readExchanges(trajectoryPath: string): Generator<RecordedExchang
 }
 
 /** A stored request in the form that all protocols share. */
-export function conversationOf({ path, body }: StoredRequest): Conversation {
+export function conversationOf({ path, body }: StoredRequest, history?: HistoryParser): Conversation {
   const routed = routeRequest(path);
   if (!routed) throw new Error(`A recorded request went to ${path}, which is no model's endpoint.`);
-  return routed.protocol.readRequest({ ...routed.route, body: JSON.parse(body.toString()) });
+  return routed.protocol.readRequest({
+    ...routed.route,
+    body: history ? history.parse(body) : JSON.parse(body.toString()),
+  });
 }

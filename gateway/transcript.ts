@@ -4,12 +4,13 @@ import { setImmediate } from "node:timers/promises";
 import type { RequestRecord } from "../results/record.ts";
 import type { Call, Step, StepContent } from "../results/transcript.ts";
 import { Conversations } from "./conversations.ts";
+import { HistoryParser } from "./history-parser.ts";
 import { partsOf, readableText } from "./protocols/parts.ts";
 import type { Conversation, ToolCallPart } from "./protocols/types.ts";
 import { conversationOf, type RecordedExchange, type RecordedReply, readExchanges } from "./recorded.ts";
 
 /**
- * Every request repeats its history, so this parses as much as the gateway did. Save the result rather than call it
+ * Every request repeats its history, so this rebuilds as much as the gateway got. Save the result rather than call it
  * again. `rows` are the attempt's requests, where a later row replaces an earlier.
  */
 export async function transcribe(trajectoryPath: string, rows: Iterable<RequestRecord>): Promise<Step[]> {
@@ -41,6 +42,7 @@ export class Transcriber {
   readonly #told = new Set<string>();
   /** The conversations whose next request will be a retry. */
   readonly #unanswered = new Set<number>();
+  readonly #history = new HistoryParser();
   #count = 0;
 
   /** `onStep` is told of each step in order, and of the same step again when one of its calls gets its result. */
@@ -49,7 +51,7 @@ export class Transcriber {
   }
 
   add({ request, received, reply }: RecordedExchange, row: RequestRecord | undefined): void {
-    const conversation = conversationOf(received);
+    const conversation = conversationOf(received, this.#history);
     const thread = this.#conversations.observe(conversation, false);
     const number = row?.conversation ?? thread.number;
     const side = row?.side ? `conversation ${number}` : undefined;
