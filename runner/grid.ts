@@ -4,7 +4,7 @@ import { parseCurrency, parseMoney } from "../billing/money.ts";
 import { modelSpecSchema } from "../gateway/models.ts";
 import { limitsSchema } from "../profiles/schema.ts";
 import { VARIANT_KEYS } from "../profiles/variants.ts";
-import { HOST_ACCESS } from "../sandbox/types.ts";
+import { HOST_ACCESS, SANDBOX_NAMES } from "../sandbox/types.ts";
 import { checked, closedObject, keyword, parsedBy } from "../support/schema.ts";
 import { readYamlFile } from "../support/yaml-file.ts";
 import { nameOfSource } from "../tasks/suites/source.ts";
@@ -34,7 +34,7 @@ export const gridSchema = closedObject({
   max_tasks: z.int().positive().optional(),
   repeats: z.int().positive().optional(),
   seed: z.int().optional(),
-  sandbox: keyword(["auto", "docker", "local"]).optional(),
+  sandbox: keyword(["auto", ...SANDBOX_NAMES]).optional(),
   allow: listOf(keyword(HOST_ACCESS)).optional(),
   caps: closedObject({
     processes: z.int().min(64).max(4_194_304).optional(),

@@ -19,7 +19,7 @@ export const FLAGS: [key: GridKey, kind: Kind, flags: string, description: strin
   ["exclude_tags", "list", "--exclude-tag <tag>", "leave out the tasks with this tag"],
   ["difficulty", "list", "--difficulty <level>", "only the tasks of this difficulty"],
   ["sample", "number", "--sample <count>", "only so many tasks, drawn from the seed"],
-  ["sandbox", "text", "-e, --env <sandbox>", "docker, local or auto (default: auto)"],
+  ["sandbox", "text", "-e, --env <sandbox>", "docker, local, kubernetes or auto (default: auto)"],
   ["pass_env", "list", "--pass-env <name>", "a host variable that a task may have"],
   ["allow", "list", "--allow <access>", "host access that a task's compose file may have"],
   ["retries", "number", "-r, --max-retries <count>", "further attempts after a fault (default: 2)"],

@@ -11,7 +11,7 @@ export function registerReplay(program: Command): void {
       ...earlier,
       path,
     ])
-    .option("-e, --env <sandbox>", "docker or local (default: the run's)")
+    .option("-e, --env <sandbox>", "docker, local or kubernetes (default: the run's)")
     .option("-n, --n-concurrent <count>", "trials at once", "4")
     .option("--trust", "let the run's profiles run your own plugins on this machine, and read its variables")
     .option("--json", "print JSON")

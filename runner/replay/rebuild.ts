@@ -13,7 +13,7 @@ import type { AttemptRecord } from "../../results/record.ts";
 import { attemptPath, readManifest } from "../../results/run-folder.ts";
 import { readSteps } from "../../results/steps.ts";
 import { openSandboxProvider } from "../../sandbox/index.ts";
-import { type Grants, HOST_ACCESS, type SandboxName, type SandboxProvider } from "../../sandbox/types.ts";
+import { type Grants, HOST_ACCESS, SANDBOX_NAMES, type SandboxProvider } from "../../sandbox/types.ts";
 import { InputError } from "../../support/errors.ts";
 import { packagePath } from "../../support/package-path.ts";
 import { checked, keyword } from "../../support/schema.ts";
@@ -51,7 +51,7 @@ export async function rebuild(
 ): Promise<{ provider: SandboxProvider; trials: Rebuilt[] }> {
   const manifest = readManifest(runDir);
   const file = join(runDir, "run.json");
-  const sandboxName = keyword<SandboxName>(["docker", "local"]);
+  const sandboxName = keyword(SANDBOX_NAMES);
   const sandbox = checked(sandboxName, where.sandbox ?? manifest.sandbox, () =>
     where.sandbox ? "-e" : `${file}: sandbox`,
   );
