@@ -10,6 +10,9 @@ import { planTasks } from "./rehearse.ts";
 
 const BATCH_SIZE = 8;
 
+/** Removes the image of a commit that gave no task. */
+type Leftover = () => Promise<unknown>;
+
 export interface Candidate {
   task: string;
   commit: string;
@@ -38,13 +41,16 @@ export async function harvest(job: Harvest): Promise<{ scanned: number; untried:
   const { scanned, fixes } = findFixes(job.repository, job.scan);
   const candidates: Candidate[] = [];
   const wanted = (): number => job.limit - candidates.filter(isTask).length;
+  const leftovers: Leftover[] = [];
   while (candidates.length < fixes.length && wanted() > 0) {
     const batch = fixes.slice(candidates.length, candidates.length + Math.min(BATCH_SIZE, wanted()));
-    const tried = await tryBatch(job, batch);
+    const tried = await tryBatch(job, batch, leftovers);
     if (job.interrupt.aborted) break;
     candidates.push(...tried);
     for (const candidate of tried) job.onCandidate(candidate);
   }
+  // Only now, since the last image to go takes the layer of `--install` with it.
+  for (const remove of leftovers) await remove();
   return { scanned, untried: fixes.length - candidates.length, candidates };
 }
 
@@ -52,7 +58,7 @@ export function isTask({ outcome }: Candidate): boolean {
   return outcome === "kept" || outcome === "present";
 }
 
-async function tryBatch(job: Harvest, fixes: Fix[]): Promise<Candidate[]> {
+async function tryBatch(job: Harvest, fixes: Fix[], leftovers: Leftover[]): Promise<Candidate[]> {
   const { output, interrupt } = job;
   const batchDir = join(job.scratch, "batch");
   rmSync(batchDir, { recursive: true, force: true });
@@ -64,6 +70,10 @@ async function tryBatch(job: Harvest, fixes: Fix[]): Promise<Candidate[]> {
   const tasks = { flag: "the new tasks", value: [...pending.keys()].map((name) => join(staged, name)) };
   const plan = await planTasks(undefined, { ...job.overrides, tasks });
   const checks = await checkTasks({ plan, dir: join(batchDir, "run"), interrupt }, true);
+  const kept = checks.flatMap(({ task, verdict }) => (verdict === "passed" && !interrupt.aborted ? task : []));
+  for (const { name, environment } of plan.tasks) {
+    if (!kept.includes(name)) leftovers.push(async () => plan.provider.discard?.(environment));
+  }
   if (interrupt.aborted) return [];
   for (const check of checks) {
     if (check.verdict === "passed") renameSync(join(staged, check.task), join(output, check.task));
