@@ -11,6 +11,9 @@ export async function planJudge(grid: Grid, tasks: Task[], models: Model[]): Pro
   const { judge: spec, budget } = grid.settings;
   const where = { baseDir: grid.baseDir("judge"), currency: currencyOf(grid) };
   const judged = tasks.filter((task) => judgeUseOf(task));
+  // Each step would number its requests from 1, and so take the place of the last one's in the bill.
+  const stepped = judged.find(({ steps }) => steps.length > 1);
+  if (stepped) throw new InputError(`${stepped.dir}: a judge model cannot grade a task that has several steps.`);
   try {
     const judge = spec === undefined ? undefined : await resolveModel(spec, where);
     if (!judged[0]) return undefined;

@@ -2,10 +2,13 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { textOf } from "../../gateway/protocols/parts.ts";
+import { readGrid } from "../../runner/grid.ts";
+import { planJudge } from "../../runner/judge-plan.ts";
 import { judgePrompt, readVerdict } from "../../runner/judge-prompt.ts";
 import { harnessgrid } from "../support/cli.ts";
 import { scriptedModel } from "../support/grids.ts";
 import { agent, importing, jsonl } from "../tasks/import/support.ts";
+import { taskWith } from "../tasks/task-folder.ts";
 
 const USAGE = { input: 1000, output: 100 };
 const sealIn = (system) => /code (\w+)\./.exec(system)[1];
@@ -86,6 +89,15 @@ test("a resume counts what the judge spent, even for an attempt that was never r
   expect((await it.run()).exitCode).toBe(3);
   expect(judge.requests).toHaveLength(2);
   expect(readFileSync(join(it.runDir, "attempts.jsonl"), "utf8")).toContain('"label":"budget"');
+});
+
+test("a judged task with several steps is refused", async () => {
+  const task = taskWith({
+    "task.toml": 'steps = [{ name = "a" }, { name = "b" }]',
+    "tests/harnessgrid-judge.json": '{ "kind": "endpoint" }',
+    ...{ "steps/a/instruction.md": "A", "steps/b/instruction.md": "B" },
+  });
+  await expect(planJudge(readGrid(undefined, {}), [task], [])).rejects.toThrow("several steps");
 });
 
 test("a verdict counts only under the seal of its own answer, and only if there is one", () => {
