@@ -24,6 +24,7 @@ type Column = keyof typeof HEADINGS;
 
 const ANSWER_FILE = "/app/answer.txt";
 const MAX_ANSWER_BYTES = 20_000;
+const MAX_EXACT_LENGTH = 200;
 
 const HAND_TO_JUDGE = script(
   "# harnessgrid's judge grades this copy. A missing or overlong answer leaves it empty, which fails.",
@@ -74,6 +75,8 @@ export async function readQuestions(source: string, options: ImportOptions): Pro
     if (value.choices && String(value.choices) !== "") {
       return { id, reason: "its choices are in columns of their own; put them in the question's text" };
     }
+    const mismatch = isJudged || flags.grade ? undefined : exactMismatch(value.answer);
+    if (mismatch) return { id, reason: mismatch };
     const image = value.image ? readImage(value.image) : undefined;
     if (value.image && !image) return { id, reason: "its image is not a PNG, JPEG, GIF or WebP data URL" };
     if (image && !flags.images) {
@@ -81,6 +84,17 @@ export async function readQuestions(source: string, options: ImportOptions): Pro
     }
     return { id, place, ...taskOf(value, image, isJudged, options) };
   });
+}
+
+/** The oracle copies the reference and so passes, which leaves `tasks check` blind to these. */
+function exactMismatch(references: Question["answer"]): string | undefined {
+  if (references.every((it) => String(it).trim().includes("\n") || String(it).length > MAX_EXACT_LENGTH)) {
+    return "its answer is too long for anyone to match exactly; pass --grade judge, or --grade exact to insist";
+  }
+  const isNumbers = references.every((it) => typeof it === "number") && new Set(references).size > 1;
+  return isNumbers
+    ? "its answer is a list of numbers; write it as one text, or pass --grade exact to let any one of them pass"
+    : undefined;
 }
 
 function findColumns(rows: Row[], chosen: Record<string, string>, source: string): [Column, string][] {

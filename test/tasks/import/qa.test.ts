@@ -74,6 +74,8 @@ test.each([
   ["q.jsonl", '{"question":"Q","answer":"A"}\n{"question":"R","answer":" "}', /q.jsonl:2: answer.*must not be empty/],
   ["q.jsonl", '{"question":"Q","answer":12345678901234567890}', /put it in quotes/],
   ["q.jsonl", '{"id":"x","question":"Q","answer":1,"choices":["a","b"]}', /x: its choices/],
+  ["q.csv", 'id,question,answer\nx,Q,"2 + 2 = 4\n#### 4"', /x: its answer is too long.*--grade judge/],
+  ["q.jsonl", '{"id":"x","question":"Q","answer":[2,3,5]}', /x: its answer is a list of numbers/],
   ["q.csv", "id,question,answer\n1,Q,A\n1,R,B", /q.csv:3: "1" is also the name of the task at .*q.csv:2/],
   ["q.csv", "question,answer\nOne, two?,A", /q.csv:2: this row has 3 cells/],
   ["q.csv", "question,gold\nQ,A", /no column "answer". It has question, gold/],
