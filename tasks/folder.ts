@@ -12,12 +12,19 @@ export class TaskFolder {
   readonly dir: string;
   /** The relative links, among all that `uploads` has listed, that lead out of their folder. */
   readonly strayLinks = new Set<string>();
+  readonly #found = new Map<string, string | undefined>();
 
   constructor(dir: string) {
     this.dir = dir;
   }
 
   find(part: string, kind: "file" | "folder" = "file"): string | undefined {
+    const key = `${kind} ${part}`;
+    if (!this.#found.has(key)) this.#found.set(key, this.#lookUp(part, kind));
+    return this.#found.get(key);
+  }
+
+  #lookUp(part: string, kind: "file" | "folder"): string | undefined {
     if (!lstatSync(join(this.dir, part), { throwIfNoEntry: false })) return undefined;
     const path = resolveInTask(this.dir, part);
     const stats = statSync(path);
