@@ -1,7 +1,7 @@
 import { join, resolve } from "node:path";
 import { writeReport } from "../dashboards/report.ts";
 import { startScriptedModel } from "../gateway/scripted/index.ts";
-import { DEMO_MODELS, demoScript } from "../runner/demo-script.ts";
+import { DEMO_MODELS, DEMO_TASKS, demoScript } from "../runner/demo-script.ts";
 import { readGrid } from "../runner/grid.ts";
 import { planGrid } from "../runner/plan.ts";
 import { findTasks } from "../tasks/find.ts";
@@ -14,7 +14,14 @@ export async function runDemo({ output, json }: { output?: string; json?: boolea
   const server = await startScriptedModel(demoScript(findTasks("starter", ".")));
   try {
     const models = DEMO_MODELS.map(({ id, tariff }) => ({ id, tariff, base_url: `${server.origin}/v1` }));
-    const settings = { name: "demo", models, profiles: ["minimal", "standard"], tasks: "starter", repeats: 2 };
+    const settings = {
+      name: "demo",
+      models,
+      profiles: ["minimal", "standard"],
+      tasks: "starter",
+      include: DEMO_TASKS,
+      repeats: 2,
+    };
     const flags = Object.entries(settings).map(([key, value]) => [key, { flag: "demo", value }]);
     // `local` first, since it has no image to download.
     const plan = await planGrid(readGrid(undefined, Object.fromEntries(flags)), { runDir, auto: ["local", "docker"] });

@@ -15,6 +15,18 @@ export const DEMO_MODELS = [
   { id: "scripted-small", tariff: { currency: "USD", input: 0.05, cache_read: 0.01, output: 0.2 }, skill: [0.4, 0.2] },
 ];
 
+/** Starter tasks that are quick to solve and to grade, and need no git. */
+export const DEMO_TASKS = [
+  "cache-loader",
+  "config-layers",
+  "event-stream",
+  "feed-paging",
+  "fill-template",
+  "invoice-totals",
+  "stuck-tests",
+  "visit-sessions",
+];
+
 const bash = (reasoning: string, command: string): Turn => ({
   reasoning,
   toolCalls: [{ name: "bash", arguments: { command } }],

@@ -1,12 +1,14 @@
 import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { findTasks } from "../../tasks/find.ts";
 import { listTree } from "../../tasks/tree.ts";
 import { harnessgrid, scratch, sql } from "../support/cli.ts";
 import { GRADED_PROGRAMS, WRONG_ANSWERS } from "./wrong-answers.ts";
 
 const STARTER = "tasks/starter";
+// Each test is a grid of up to 90 trials.
+vi.setConfig({ testTimeout: 240_000 });
 const NAMES = readdirSync(STARTER).sort();
 
 async function trialsOf(source, ...harnesses) {
@@ -56,8 +58,8 @@ test("every verifier rejects plausible wrong answers", async () => {
   const trials = await trialsOf(suite, "oracle");
   expect(trials).toHaveLength(complaints.size);
   for (const trial of trials) {
-    expect(trial.status, trial.task).toBe("failed");
-    expect(verifierOutput(trial), trial.task).toContain(complaints.get(trial.task));
+    expect.soft(trial.status, trial.task).toBe("failed");
+    expect.soft(verifierOutput(trial), trial.task).toContain(complaints.get(trial.task));
   }
 });
 
@@ -70,7 +72,8 @@ const FAULTS = {
 function faultyAnswer(task, { node, bash }) {
   const program = GRADED_PROGRAMS[task];
   if (program) return `echo '${program.endsWith(".sh") ? bash : node}' >/app/${program}`;
-  return `read < <(node -e 'require("node:http").createServer(() => { ${node} }).listen(8080, console.log)' 2>&1)`;
+  const port = task === "counter-server" ? 7070 : 8080;
+  return `read < <(node -e 'require("node:net").createServer(() => { ${node} }).listen(${port}, console.log)' 2>&1)`;
 }
 
 test("code that throws, exits with 0 or hangs is a failure, not a verifier error", async () => {
@@ -81,8 +84,8 @@ test("code that throws, exits with 0 or hangs is a failure, not a verifier error
       edit("solution/solve.sh", "#!/bin/bash\n", `#!/bin/bash\n${faultyAnswer(task, code)}\nexit 0\n`);
       if (fault !== "hangs") continue;
       // The real limit is 20 s.
-      if (task === "cache-loader") edit("tests/check.mjs", "timeout: 20 * 1000", "timeout: 1000");
-      else edit("tests/test.sh", "KILL 20", "KILL 1");
+      if (task === "cache-loader") edit("tests/check.mjs", "timeout: 20 * 1000", "timeout: 300");
+      else edit("tests/test.sh", "KILL 20", "KILL 0.3");
     }
   }
   const trials = await trialsOf(suite, "oracle");

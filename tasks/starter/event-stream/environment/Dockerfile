@@ -1,0 +1,3 @@
+FROM node:20-bookworm-slim
+WORKDIR /app
+COPY app/ ./

@@ -1,0 +1,3 @@
+export const commands = {
+  show: "./commands/show.mjs",
+};

@@ -1,0 +1,4 @@
+export function parseWeight(text) {
+  const [, amount, unit] = /^(\d+) (g|kg)$/.exec(text);
+  return Number(amount) * (unit === "kg" ? 1000 : 1);
+}

@@ -1,0 +1,4 @@
+export const withLast =
+  (action, ...last) =>
+  (first) =>
+    action(first, ...last);

@@ -1,0 +1,1 @@
+process.stdout.write(Buffer.from("a55a0106907d5b6964008ca0a55a02086400036aff044d0868f0a55a0205a0000383fff123", "hex"));
