@@ -53,7 +53,7 @@ export function caveats(summary: Summary): string[] {
     errors > 0 && `${counted(errors, "trial")} ended in an error: missing data, left out of the pass rates.`,
     unfinished(summary) > 0 &&
       (bill.imported
-        ? `${counted(unfinished(summary), "trial")} missing, of every cell on every task.`
+        ? `${counted(unfinished(summary), "trial")} missing from the full grid of cells and tasks.`
         : `${counted(unfinished(summary), "planned trial")} not finished.`),
     isUneven && "A pass rate weighs every task alike, so with trials missing it is not the share of trials passed.",
     incomplete > 0 && `${counted(incomplete, "request")} with no recorded usage: figures marked ≥ are lower bounds.`,

@@ -78,7 +78,7 @@ test("a changed task, model or profile is never mixed with old results", async (
   const { exitCode, stderr } = await grid.run();
   expect(exitCode).toBe(2);
   expect(stderr).toContain(
-    '  models: "m" differs in its model\n  profiles: "lean" differs in its effort\n  tasks: "a" differs in its hash\n',
+    '  models: "m" differs in its model\n  tasks: "a" differs in its hash\n  profiles: "lean" differs in its effort\n',
   );
   expect(model.requests).toHaveLength(2);
 });
