@@ -97,7 +97,7 @@ export async function planGrid(
     for (const cap of [budget, profile.limits.cost]) if (link && cap) requirePrice(link.model, cap.currency);
   }
 
-  if (window === "off-peak") requireWindow(arms, tasks);
+  if (window === "off-peak") requireWindow(arms, tasks, judge);
 
   const secret = [...axes.allTasks.map(({ dir }) => dir), ...(runDir ? [runDir] : []), ...hidden];
   refuseRevealingFolders(axes.harnesses, secret);

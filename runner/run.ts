@@ -201,7 +201,9 @@ class Run {
     if (this.#plan.window === "any" || this.#drain.aborted) return;
     // A build can take minutes, which would push the trial into the peak. Its attempt reports a build that fails.
     await this.#plan.provider.prepare(trial.task.environment, this.#interrupt).catch(() => {});
-    await waitForOffPeak(tariffsOf(this.#plan.arms), trial, this.#drain, (until) => this.#reporter.waiting(until));
+    await waitForOffPeak(tariffsOf(this.#plan.arms, this.#plan.judge), trial, this.#drain, (until) =>
+      this.#reporter.waiting(until),
+    );
   }
 
   /** A run that calls no model never loads it. */

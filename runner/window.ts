@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { nextOffPeakStart, nextPeakStart } from "../billing/outlook.ts";
 import type { Tariff } from "../billing/tariff.ts";
+import type { Model } from "../gateway/models.ts";
 import { InputError } from "../support/errors.ts";
 import type { Task } from "../tasks/types.ts";
 import { agentTimeMs } from "./agent-phase.ts";
@@ -17,15 +18,15 @@ const START_UP_MS = 60_000;
 const LONGEST_NAP_MS = 30_000;
 
 /** Every arm waits for every model's window, so that the arms stay interleaved. */
-export function tariffsOf(arms: Arm[]): Tariff[] {
-  return modelsOf(arms).flatMap(({ tariff }) => tariff ?? []);
+export function tariffsOf(arms: Arm[], judge?: Model): Tariff[] {
+  return [...modelsOf(arms), ...(judge ? [judge] : [])].flatMap(({ tariff }) => tariff ?? []);
 }
 
 /** Throws if the longest trial fits no window, which would otherwise stop the run halfway. */
-export function requireWindow(arms: Arm[], tasks: Task[]): void {
+export function requireWindow(arms: Arm[], tasks: Task[], judge?: Model): void {
   const trials = arms.flatMap((arm) => tasks.map((task) => ({ arm, task })));
   const longest = trials.reduce((a, b) => (neededMs(b) > neededMs(a) ? b : a));
-  offPeakStart(tariffsOf(arms), longest, Date.now());
+  offPeakStart(tariffsOf(arms, judge), longest, Date.now());
 }
 
 function neededMs(trial: Pick<Trial, "arm" | "task">): number {

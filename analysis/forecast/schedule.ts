@@ -15,12 +15,12 @@ export interface Schedule {
 
 /** Plays the runner's workers through the trials in their order, from `start`. */
 export function simulate(
-  { arms, concurrency, window }: Pick<Plan, "arms" | "concurrency" | "window">,
+  { arms, judge, concurrency, window }: Pick<Plan, "arms" | "judge" | "concurrency" | "window">,
   trials: Trial[],
   durationOf: (trial: Trial) => number,
   start: number,
 ): Schedule {
-  const tariffs = tariffsOf(arms);
+  const tariffs = tariffsOf(arms, judge);
   const starts = new Map<string, number>();
   /** To the minute, so that the calendar is not searched anew for each of many short trials. */
   const startAfter = (trial: Trial, free: number): number => {
