@@ -261,7 +261,7 @@ test.runIf(hasTmux)("a terminal shows one live line of what is done, passed, spe
 test("the demo needs no key, marks its results as scripted and writes the report that it names", async () => {
   const { exitCode, stdout } = await harnessgrid(["demo"], { cwd: scratch() });
   expect(exitCode).toBe(0);
-  expect(stdout).toMatch(/72 of 72 trials graded.*\nSCRIPTED/);
+  expect(stdout).toMatch(/96 of 96 trials graded.*\nSCRIPTED/);
   expect(existsSync(/^Report: (.*)$/m.exec(stdout)[1])).toBe(true);
 }, 120_000);
 
