@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { closeSync, lstatSync, openSync, readdirSync, readlinkSync, readSync, realpathSync } from "node:fs";
-import { isAbsolute, join, posix, relative, sep } from "node:path";
+import { isAbsolute, join, relative, sep } from "node:path";
 import { followLinks } from "../sandbox/links.ts";
 import { InputError } from "../support/errors.ts";
 
@@ -48,13 +48,7 @@ function hashFile(path: string): string {
   }
 }
 
-/** Whether this is a relative link that leads out of the listed folder, and so to nothing in a sandbox. */
-export function isStrayLink(entry: TreeEntry): boolean {
-  if (entry.type !== "link" || isAbsolute(entry.target)) return false;
-  return posix.join(posix.dirname(entry.path), entry.target).split("/")[0] === "..";
-}
-
-/** Like `isStrayLink`, but through other links too, as in `a -> .` and `b -> a/..`. */
+/** The relative links that lead out of the listed folder, also through others, as in `a -> .` and `b -> a/..`. */
 export function strayLinks(entries: TreeEntry[]): TreeEntry[] {
   const root = "/\0/";
   const links = new Map(

@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { isIncidental } from "../../profiles/folder.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { cachePath } from "../../support/package-path.ts";
-import { hashTree, isStrayLink, listTree } from "../../tasks/tree.ts";
+import { hashTree, listTree, strayLinks } from "../../tasks/tree.ts";
 import type { CacheEntry } from "../install/cache.ts";
 
 const MAX_ENTRIES = 200_000;
@@ -17,7 +17,7 @@ export function hashFolder(dir: string): string {
   };
   try {
     const entries = listTree(dir, keeps);
-    const stray = entries.find(isStrayLink);
+    const [stray] = strayLinks(entries);
     if (stray) throw new InputError(`${stray.source} is a link out of the folder, which leads nowhere in a sandbox.`);
     return hashTree(entries);
   } catch (error) {

@@ -1,7 +1,7 @@
 // Rows from before SWE-bench 5 carry no script and name no parser. These are what its 4.1 harness ran for them.
 import { quote } from "../../sandbox/quote.ts";
 
-export const PARSERS = ["pytest", "pytest_options", "pytest_v2", "django", "seaborn", "sympy", "matplotlib"];
+const PARSERS = ["pytest", "pytest_options", "pytest_v2", "django", "seaborn", "sympy", "matplotlib"];
 
 /** By the last part of a repository's name, or of the `log_parser` that is named after it. */
 const PARSER_OF: Record<string, string> = {
