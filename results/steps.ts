@@ -21,6 +21,8 @@ export interface StepRecord {
   verifier_ms?: number;
   /** Absent when the step got no grade. */
   rewards?: Record<string, number>;
+  /** Set when the trial ended here because the next step could not begin on what the agent had left. */
+  blocked_next?: Pick<Cause, "detail">;
 }
 
 const FILE = "steps.json";

@@ -9,7 +9,8 @@ import { stepsOf } from "../../tasks/steps.ts";
 import type { Task } from "../../tasks/types.ts";
 import { saveFiles, withoutValues } from "../attempt-files.ts";
 import { fault, type Outcome, ungraded } from "../outcome.ts";
-import { missedMinimum, outcomeOfSteps, type Verdict, verdictOf } from "../scoring.ts";
+import { isPass } from "../reward.ts";
+import { gradeOf, missedMinimum, outcomeOfSteps, type Verdict, verdictOf } from "../scoring.ts";
 import type { Verification } from "../verify.ts";
 import {
   fromArtifacts,
@@ -81,8 +82,10 @@ function outcomeOf(task: Task, recorded: StepRecord[], verifications: Verificati
     const { grade, cause = record.cause } = verification;
     if ("fault" in grade) return ungraded(grade);
     records.push({ ...record, cause, rewards: grade.rewards });
-    const missed = missedMinimum(step, grade);
-    if (missed) return outcomeOfSteps(task, records, missed);
+    // Had every step passed, the run would have taken the blocked one for the task's fault.
+    const blocked = records.every((it) => isPass(gradeOf(it))) ? undefined : record.blocked_next?.detail;
+    const whyCutShort = missedMinimum(step, grade) ?? blocked;
+    if (whyCutShort) return outcomeOfSteps(task, records, whyCutShort);
   }
   return outcomeOfSteps(task, records, undefined);
 }
