@@ -7,11 +7,13 @@ import type { Money } from "../../billing/money.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import { requirePrice } from "../../gateway/models.ts";
 import { Prelude } from "../../gateway/prelude.ts";
+import { recordOf } from "../../profiles/record.ts";
 import type { AttemptRecord, ForkPoint } from "../../results/record.ts";
 import type { Run } from "../../results/runs.ts";
 import type { Step } from "../../results/transcript.ts";
 import { InputError } from "../../support/errors.ts";
 import type { Arm } from "../cells.ts";
+import { fault } from "../outcome.ts";
 import { type Plan, refuseUnfitTasks, warningsOf } from "../plan.ts";
 import { rebuild, type Whereabouts } from "../replay/rebuild.ts";
 import { trajectoryOf } from "../replay/recordings.ts";
@@ -62,7 +64,7 @@ export async function planFork(run: Run, parent: AttemptRecord, steps: Step[], o
   };
 }
 
-function requestsUpTo(step: number, steps: Step[]): Set<number> {
+function requestsUpTo(step: number, steps: Step[]): Map<number, { isSide: boolean }> {
   if (step > steps.length)
     throw new InputError(`--at ${step}: the trial has ${steps.length} steps. \`show\` lists them.`);
   const replies = steps.filter(({ role, error }) => role === "agent" && error === undefined);
@@ -72,7 +74,11 @@ function requestsUpTo(step: number, steps: Step[]): Set<number> {
       `--at ${step}: the agent ended at step ${last.step}, so nothing would run live. Give an earlier step.`,
     );
   }
-  return new Set(replies.flatMap((it) => (it.step <= step ? (it.request ?? []) : [])));
+  return new Map(
+    replies.flatMap((it) =>
+      it.step <= step && it.request !== undefined ? [[it.request, { isSide: it.side !== undefined }] as const] : [],
+    ),
+  );
 }
 
 interface Origin {
@@ -84,7 +90,8 @@ interface Origin {
 
 function forked(attempt: Attempt, origin: Origin, prelude: Prelude): Attempt {
   const { arm } = attempt.trial;
-  const handsOver = arm.harness.adapter === builtin && arm.profile.name !== origin.from.profile.name;
+  const handsOver =
+    arm.harness.adapter === builtin && recordOf(arm.profile).hash !== recordOf(origin.from.profile).hash;
   const adapter = handsOver
     ? handingOver(origin.from.profile, () => prelude.nextRequest === undefined)
     : arm.harness.adapter;
@@ -99,9 +106,20 @@ function forked(attempt: Attempt, origin: Origin, prelude: Prelude): Attempt {
     gateway: open,
     onEnd(record, mayRetry) {
       const forked_from = { ...origin.point, drift: driftOf(prelude, origin) };
-      attempt.onEnd({ ...record, forked_from, scripted: record.scripted || origin.parent.scripted }, mayRetry);
+      const scripted = record.scripted || origin.parent.scripted;
+      attempt.onEnd({ ...(prelude.isLive ? record : neverLive(record)), forked_from, scripted }, mayRetry);
     },
   };
+}
+
+/** Such as one whose last replayed call hangs again. A grade would be put down to a model that had no say. */
+function neverLive(record: AttemptRecord): AttemptRecord {
+  if (record.status === "error") return record;
+  const { retry: _, ...outcome } = fault(
+    "setup",
+    `It ended before it went live. Give an earlier step. ${record.detail ?? ""}`.trim(),
+  );
+  return { ...record, ...outcome };
 }
 
 function driftOf({ drift, nextRequest }: Prelude, { stepOf }: Origin): string | undefined {

@@ -1,6 +1,8 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { Prelude } from "../../gateway/prelude.ts";
+import { trajectoryOf } from "../../runner/replay/recordings.ts";
 import { harnessgrid, sql } from "../support/cli.ts";
 import { bash, project, scriptedModel, task, toolResults, turns } from "../support/grids.ts";
 
@@ -45,6 +47,15 @@ test("a fork replays to its step, goes on with another model and profile, and is
   const counts = "SELECT (SELECT count(*) FROM forks) AS forks, count(*) AS replayed, sum(cost)::DOUBLE AS cost";
   expect(await sql(`${counts} FROM requests WHERE replayed`, ...both)).toEqual([{ forks: 1, replayed: 2, cost: 0 }]);
   expect((await harnessgrid(["compare", ...both])).stderr).toContain("nothing to compare");
+
+  // A conversation that is live, such as a subagent's, never gets a reply that another has yet to ask for.
+  const trajectory = trajectoryOf(parent.runDir, { trial: before[0].trial, attempt: 1 });
+  const prelude = new Prelude(trajectory, new Map([1, 2].map((request) => [request, { isSide: false }])), true);
+  const [live, second] = [other.requests[1], parent.first.requests[1]].map(({ conversation }) => conversation);
+  expect(prelude.take(live, "openai-chat")).toBeUndefined();
+  expect(prelude.take(second, "openai-chat").parts).toMatchObject([{ name: "bash" }]);
+  expect(prelude.nextRequest).toBe(1);
+
   const shown = await harnessgrid(["show", JSON.parse(stdout).path], { cwd: parent.dir });
   expect(shown.stdout).toMatch(/A fork of one_m_\S+, attempt 1, in run, replayed to step 4\..*echo stable.*cat made/s);
 });
@@ -66,4 +77,13 @@ test("a fork says where its replay drifted, and refuses what it cannot or should
   expect(stdout).toMatch(/A tool's result before step 5 was "[\w-]{36}", and in the replay "[\w-]{36}"/);
   expect(parent.first.requests).toHaveLength(6);
   expect(parent.first.requests[4].conversation.messages[1].parts[0]).toMatchObject({ text: "A file first." });
+});
+
+test("a fork that ends during its replay is no verdict on the model", async () => {
+  const model = await scriptedModel(turns(bash("sleep 60")));
+  const grid = project({ models: [model.spec] }, task("one", { toml: "agent.timeout_sec = 1" }));
+  await grid.run();
+  const { exitCode, stdout } = await harnessgrid(["fork", "one", "run", "--at", "3", "--json"], { cwd: grid.dir });
+  expect(JSON.parse(stdout)).toMatchObject({ status: "error", label: "setup", reward: null });
+  expect([exitCode, model.requests.length]).toEqual([3, 1]);
 });
