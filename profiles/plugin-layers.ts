@@ -7,6 +7,7 @@ import { suggest } from "../support/suggest.ts";
 import { at, type Layer, readOnce } from "./layers.ts";
 import { bundlePlugin, isPluginFile } from "./own-plugin.ts";
 import { PLUGINS } from "./plugins/index.ts";
+import { ruleFault } from "./plugins/rule.ts";
 import type { switchSchema, Written } from "./schema.ts";
 import type { PluginEntry } from "./types.ts";
 
@@ -43,6 +44,7 @@ export function switchesOf(plugins: Written["plugins"] = []): Switch[] {
 /** A plugin keeps the place at which it was first named, and its settings while it is off. */
 export function resolvePlugins(layers: Layer[], origins: Map<string, string>): PluginEntry[] {
   const states = new Map<string, { entry: PluginEntry; written: Config; read: Config; isOn: boolean }>();
+  let placeOfRules = "";
   for (const layer of layers) {
     const { label, dir, locate } = layer;
     for (const { key, id, value, path } of switchesOf(layer.written.plugins)) {
@@ -61,16 +63,25 @@ export function resolvePlugins(layers: Layer[], origins: Map<string, string>): P
       const settings: Config = typeof value === "object" && value !== null ? value : {};
       const written = { ...before?.written, ...settings };
       const isOn = value !== false;
+      if (id === "mcp" && !isOn) {
+        throw new InputError(`${place()}: "mcp" is on wherever there is a server. Remove one with \`NAME: null\`.`);
+      }
       const config = shipped && isOn ? checked(shipped.config, written, place) : written;
       const read = { ...before?.read };
       for (const [name, reader] of Object.entries(shipped?.readers ?? {})) {
         if (name in settings) read[name] = at(place([name]), () => reader(resolve(dir, String(config[name]))));
       }
       states.set(id, { entry: { ...before?.entry, ...own, id, config: { ...config, ...read } }, written, read, isOn });
+      if (id === "permissions") placeOfRules = place();
 
       if (isOn !== (before?.isOn ?? false) || own) origins.set(`plugins.${id}`, label);
       for (const name of Object.keys(settings)) origins.set(`plugins.${id}.${name}`, label);
     }
   }
-  return [...states.values()].filter(({ isOn }) => isOn).map(({ entry }) => entry);
+  const plugins = [...states.values()].filter(({ isOn }) => isOn).map(({ entry }) => entry);
+  // What tools a user's own plugin brings is known only once it runs.
+  const { deny = [], allow = [] } = plugins.find(({ id }) => id === "permissions")?.config ?? {};
+  const fault = plugins.every(({ source }) => source === undefined) && ruleFault([deny, allow].flat() as string[]);
+  if (fault) throw new InputError(`${placeOfRules}: ${fault}`);
+  return plugins;
 }

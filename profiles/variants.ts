@@ -46,11 +46,19 @@ function withLayer(stack: Variant, suffix: string, written: Written, dir: string
 /** The base, and one profile for each plugin. */
 export function ablated(written: z.output<typeof ablationSchema>, dir: string, locate: Locate): Variant[] {
   const base = at(locate(["base"]), () => readStack(written.base, dir));
-  const has = resolveStack(base).plugins.map(({ id }) => id);
+  const { plugins: own, skills } = resolveStack(base);
+  const has = own.map(({ id }) => id);
   const variants = (["add", "remove"] as const).flatMap((change) =>
     switchesOf(written[change]).map(({ key, id, value, path }): Variant => {
       const place = locate([change, ...path]);
       const isAdded = change === "add";
+      // The two arms would be the same agent.
+      if (id === "mcp" || (id === "skills" && skills)) {
+        const key = id === "mcp" ? "mcp_servers" : "skills";
+        throw new InputError(
+          `${place}: "${id}" is on wherever there are ${key}. Compare profiles with and without those.`,
+        );
+      }
       if (isAdded && value === false) throw new InputError(`${place}: to take "${id}" away, list it under "remove".`);
       if (isAdded && has.includes(id)) throw new InputError(`${place}: ${base.name} has "${id}" already.`);
       if (!isAdded && !has.includes(id))

@@ -1,7 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { fits, Subject } from "../../adapters/builtin/extensions/rules.ts";
+import { loadProfile } from "../../profiles/load.ts";
+import { ruleFault } from "../../profiles/plugins/rule.ts";
+import { TOOL_NAMES } from "../../profiles/plugins/tool-names.ts";
 import { quote } from "../../sandbox/quote.ts";
+import { scratch } from "../support/cli.ts";
 import { bash, turns } from "../support/grids.ts";
 import { call, expectEachExtendsTheLast, matching, opening, resultsIn, runProfile } from "./support.ts";
 
@@ -30,12 +34,23 @@ test("a policy denies the agent and its subagents, and the trial is labelled so"
     denial,
   ]);
   expect(trial).toMatchObject({ status: "failed", label: "tool-denied" });
+  expect(TOOL_NAMES).toEqual(expect.arrayContaining(requests[0].conversation.tools.map(({ name }) => name)));
   expectEachExtendsTheLast(requests.filter(({ conversation }) => opening(conversation) === "Do one."));
 });
 
-test("a rule that names no tool stops the trial before it spends", async () => {
-  const { trial, asked } = await runProfile({ plugins: { permissions: { deny: ["bsh(rm *)"] } } }, turns());
-  expect(trial).toMatchObject({ label: "setup", detail: matching(/bsh\(rm \*\) names no tool. Did you mean "bash"/) });
+test("a rule that can cover nothing is refused with the profile, or as soon as the tools are known", async () => {
+  const load = (rule) => () =>
+    loadProfile("./p.yaml", scratch({ "p.yaml": `extends: minimal\nplugins:\n  permissions: { deny: ["${rule}"] }` }));
+  expect(load("bsh(rm *)")).toThrow(/p\.yaml:3.*bsh\(rm \*\) names no tool. Did you mean "bash"/);
+  expect(load("plan(x)")).toThrow("plan takes none");
+  expect(load("job_kill")).not.toThrow();
+  expect(ruleFault(["mcp__db__dorp"], ["mcp__db__drop"], ["db"])).toMatch('Did you mean "mcp__db__drop"');
+  expect(ruleFault(["mcp__db", "mcp__tasks__own"], [], ["db"])).toBeUndefined();
+
+  const profile = { plugins: { "./mine.ts": true, permissions: { deny: ["lnt"] } } };
+  const mine = 'export default () => ({ tools: [{ name: "lint", description: "", parameters: {}, run() {} }] })';
+  const { trial, asked } = await runProfile(profile, turns(), { files: { "mine.ts": mine } });
+  expect(trial).toMatchObject({ label: "setup", detail: matching(/lnt names no tool. Did you mean "lint"/) });
   expect(asked).toEqual([]);
 });
 

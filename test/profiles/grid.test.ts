@@ -48,6 +48,9 @@ test.each([
   ["ablate: { base: minimal }", /names no plugin/],
   ["ablate: { base: minimal, added: [todo] }", /unknown key "added"/],
   ["ablate: { base: minimal, add: [todo, todo] }", /"minimal\+todo" is among the profiles twice/],
+  ["ablate: { base: minimal, add: mcp }", /"mcp" is on wherever there are mcp_servers/],
+  ["ablate: { base: ./skilled.yaml, add: skills }", /"skills" is on wherever there are skills/],
+  ["profiles: [./off.yaml]", /off\.yaml:1:\d+: "mcp" is on wherever there is a server/],
   ["effort: [low, hihg]", /grid\.yaml:1:15: .*Did you mean "high"\?/],
   ["effort: [low, LOW]", /grid\.yaml:1:15: "standard@effort=low" is among the profiles twice/],
   ["effort: []", /must not be empty/],
@@ -61,6 +64,9 @@ test.each([
 ])("%s is refused", async (text, message) => {
   const files = {
     "codx.yaml": "harnesses: { codx: {} }",
+    "skilled.yaml": "extends: minimal\nskills: ./s",
+    "s/SKILL.md": "---\nname: s\ndescription: S.\n---",
+    "off.yaml": "plugins: { mcp: false }",
     "patch.yaml": "harnesses: { dsh: { args: [-x] } }",
     "unset.yaml": `mcp_servers: { a: { command: a, args: ["$\{HARNESSGRID_UNSET}"] } }`,
   };

@@ -1,10 +1,9 @@
 import type { ConfigOf } from "../../../profiles/plugins/index.ts";
-import { parseRule } from "../../../profiles/plugins/rule.ts";
+import { parseRule, ruleFault } from "../../../profiles/plugins/rule.ts";
 import { SetupError } from "../../../sandbox/types.ts";
-import { suggest } from "../../../support/suggest.ts";
 import { ToolError } from "../tool.ts";
 import type { Agent, Hooks, ToolCall } from "../types.ts";
-import { KNOWN_NAMES, Subject, takesPattern } from "./rules.ts";
+import { Subject } from "./rules.ts";
 
 export function permissions(agent: Agent, { deny, allow }: ConfigOf<"permissions">): Hooks {
   function objection(call: ToolCall): string | undefined {
@@ -19,8 +18,11 @@ export function permissions(agent: Agent, { deny, allow }: ConfigOf<"permissions
 
   return {
     aroundRun(task, next) {
-      const known = [...KNOWN_NAMES, ...agent.tools.map(({ name }) => name)];
-      for (const rule of [...deny, ...(allow ?? [])]) checkRule(rule, known);
+      // The profile has checked all but the tools of a user's plugins and of its servers, which are known only now.
+      const tools = agent.tools.map(({ name }) => name);
+      const servers = (agent.profile.mcp_servers ?? []).map(({ name }) => name);
+      const fault = ruleFault([...deny, ...(allow ?? [])], tools, servers);
+      if (fault) throw new SetupError(fault);
       return next(task);
     },
     aroundCall(call, next) {
@@ -31,16 +33,4 @@ export function permissions(agent: Agent, { deny, allow }: ConfigOf<"permissions
       throw new ToolError(`${call.name} was denied by permission policy. ${why}`);
     },
   };
-}
-
-/** A rule that can cover nothing would leave the trial under a label that is untrue. MCP tools differ by task. */
-function checkRule(rule: string, known: string[]): void {
-  const { tool, pattern } = parseRule(rule);
-  if (tool.includes("*")) return;
-  if (!tool.startsWith("mcp__") && !known.includes(tool)) {
-    throw new SetupError(`The permission rule ${rule} names no tool. ${suggest(tool, known)}`);
-  }
-  if (pattern !== undefined && !takesPattern(tool)) {
-    throw new SetupError(`The permission rule ${rule} has a pattern, and ${tool} takes none.`);
-  }
 }

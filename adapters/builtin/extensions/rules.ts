@@ -3,25 +3,16 @@ import { posix } from "node:path";
 import picomatch from "picomatch";
 import { lookUp, string } from "../../../gateway/protocols/json.ts";
 import { parseRule } from "../../../profiles/plugins/rule.ts";
+import { SUBJECTS } from "../../../profiles/plugins/tool-names.ts";
 import type { ToolCall } from "../types.ts";
+import { asClaudeCall } from "./claude-call.ts";
 import { commandsIn, type Spellings } from "./commands.ts";
-import { asClaudeCall, CLAUDE_NAMES, EDITOR } from "./tool-names.ts";
 
 /** As in Claude Code, where a rule for `Edit` is one for every change to a file. */
 const ALSO = { Write: ["Edit"], Glob: ["Read"], Grep: ["Read"], Agent: ["Task"] };
-const SUBJECTS = {
-  ...{ Bash: "command", Read: "file_path", Write: "file_path", Edit: "file_path", Glob: "path", Grep: "path" },
-  ...{ WebFetch: "url", WebSearch: "query", Skill: "name" },
-};
 
 /** Every tool refuses a longer one, and a glob would be slow on it. */
 const MAX_PATH = 4_096;
-
-export const KNOWN_NAMES = [...new Set([...Object.entries(CLAUDE_NAMES).flat(), EDITOR, "Task"])];
-
-export function takesPattern(tool: string): boolean {
-  return tool === EDITOR || lookUp(SUBJECTS, lookUp(CLAUDE_NAMES, tool) ?? tool) !== undefined;
-}
 
 /** A call, for rules to be tried on. */
 export class Subject {

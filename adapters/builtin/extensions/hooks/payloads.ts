@@ -4,7 +4,7 @@ import { argumentsObject, textOf } from "../../../../gateway/protocols/parts.ts"
 import type { Message, Part } from "../../../../gateway/protocols/types.ts";
 import { matches } from "../../../../profiles/plugins/hooks-file.ts";
 import type { ToolCall, ToolResult } from "../../types.ts";
-import { asClaudeCall } from "../tool-names.ts";
+import { asClaudeCall } from "../claude-call.ts";
 
 const CODEX_NAMES = { Write: "apply_patch", Edit: "apply_patch", Agent: "spawn_agent" };
 /** The other names by which a matcher finds a tool. */
