@@ -1,3 +1,4 @@
+import { inspect } from "node:util";
 import { z } from "zod";
 import type { PluginEntry } from "../../profiles/types.ts";
 import { SetupError } from "../../sandbox/types.ts";
@@ -5,8 +6,8 @@ import { messageOf } from "../../support/errors.ts";
 import { EXTENSIONS } from "./extensions/index.ts";
 import { pluginsFor } from "./needs.ts";
 import { STANDARD } from "./plugins/index.ts";
-import { checkInput } from "./tool.ts";
-import type { Agent, Hooks, Plugin } from "./types.ts";
+import { asParameters, checkInput, cut } from "./tool.ts";
+import type { Agent, Hooks, Plugin, Tool, ToolResult } from "./types.ts";
 
 const SHIPPED = { ...STANDARD, ...EXTENSIONS } as unknown as Record<string, Plugin>;
 
@@ -21,7 +22,7 @@ const hooksSchema = z.strictObject({
       z.strictObject({
         name: z.string().regex(/^[a-zA-Z][\w-]{0,63}$/),
         description: z.string(),
-        parameters: z.record(z.string(), z.unknown()),
+        parameters: z.looseObject({ type: z.literal("object").optional() }),
         returns: text,
         concurrent: z.boolean().optional(),
         run: z.function(),
@@ -47,14 +48,37 @@ async function loadOwn(agent: Agent, { id, source = "", config }: PluginEntry): 
     const hooks: Hooks = await module.default(agent, structuredClone(config));
     const { error } = hooksSchema.safeParse(hooks);
     if (error) throw new Error(z.prettifyError(error));
-    const tools = (hooks.tools ?? []).map((tool) => {
-      const schema = z.fromJSONSchema(tool.parameters);
-      const run: typeof tool.run = async (input, call) => (await tool.run(checkInput(schema, input), call)) ?? "";
-      return { ...tool, run };
-    });
-    return { ...hooks, tools };
+    return checkedHooks(id, hooks);
   } catch (error) {
     agent.signal.throwIfAborted();
     throw new SetupError(`The plugin ${id} did not load: ${messageOf(error)}`);
   }
+}
+
+/** With what goes into its tools and comes out of its hooks checked. They may be methods of a class. */
+function checkedHooks(id: string, hooks: Hooks): Hooks {
+  const checked = (source: string, result: ToolResult): ToolResult => {
+    if (typeof result?.text === "string") return result;
+    throw new SetupError(
+      `In the plugin ${id}, ${source} returned ${cut(inspect(result), 0, 200)}, which has no \`text\`.`,
+    );
+  };
+  const tools = (hooks.tools ?? []).map((tool): Tool => {
+    const parameters = asParameters(tool.parameters);
+    const schema = z.fromJSONSchema(parameters);
+    const run: Tool["run"] = async (input, call) => {
+      const result = (await tool.run(checkInput(schema, input), call)) ?? "";
+      return typeof result === "string" ? result : checked(`the tool ${tool.name}`, result);
+    };
+    return { ...tool, parameters, run };
+  });
+  const bound: Hooks = Object.fromEntries(
+    hooksSchema.keyof().options.map((name) => {
+      const value = hooks[name];
+      return [name, typeof value === "function" ? value.bind(hooks) : value];
+    }),
+  );
+  const { aroundCall } = bound;
+  if (aroundCall) bound.aroundCall = async (call, next) => checked("aroundCall", await aroundCall(call, next));
+  return { ...bound, tools };
 }

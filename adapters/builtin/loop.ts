@@ -32,6 +32,7 @@ export async function runAgent(context: AgentContext, log: AgentLog, assignment:
     settings: { model: model.name, stream: true, choices: 1 },
   };
   let innerCalls = 0;
+  let opening: Message = { role: "user", parts: textParts(task) };
   const agent: Agent = {
     ...context,
     depth,
@@ -41,9 +42,12 @@ export async function runAgent(context: AgentContext, log: AgentLog, assignment:
     get messages() {
       return conversation.messages;
     },
+    get opening() {
+      return opening;
+    },
     call: (name, input, { id }) =>
       callTool(agent, plugins, agent.tools, { id: `${id}.${++innerCalls}`, name, input, parent: id }),
-    ask: (aside) => ask(model, aside, signal, `${side}-aside`),
+    ask: (aside) => ask(model, aside, signal, `${side ?? "main"}-aside`),
     delegate: (job, from) => runAgent(context, log, { task: job, depth: depth + 1, history: from }),
     log: (event, details) => log.add({ depth, event, ...details }),
   };
@@ -51,11 +55,8 @@ export async function runAgent(context: AgentContext, log: AgentLog, assignment:
   /** Asks the model and runs its calls until it answers without one. Messages are only ever appended, so caches hit. */
   async function converse(job: string, offered: Tool[]): Promise<string> {
     const background = history.length > 0 ? [] : plugins.flatMap((plugin) => plugin.context || []);
-    conversation.messages = [
-      ...history,
-      { role: "user", parts: [job, ...background].flatMap(textParts) },
-      ...progress.splice(0),
-    ];
+    opening = { role: "user", parts: [job, ...background].flatMap(textParts) };
+    conversation.messages = [...history, opening, ...progress.splice(0)];
     const request = around(plugins, "aroundRequest", () => ask(model, conversation, signal, side));
     for (;;) {
       const answer = await request(conversation);

@@ -1,8 +1,9 @@
 // What a profile and a task ask of the built-in harness. A plan reads this, so it imports no plugin.
 import { PLUGINS, type PluginId } from "../../profiles/plugins/index.ts";
 import type { PluginEntry, Profile } from "../../profiles/types.ts";
+import { modeOf } from "../../sandbox/network/policy.ts";
 import { InputError } from "../../support/errors.ts";
-import type { Task } from "../../tasks/types.ts";
+import type { Step, Task } from "../../tasks/types.ts";
 import { installing, nodePart } from "../cli-harness.ts";
 import { findHarness, type Harness } from "../index.ts";
 import type { Installable } from "../types.ts";
@@ -20,7 +21,8 @@ export function extrasFor(profile: Profile, task: Task): Installable[] {
   const isOn = (id: PluginId): boolean => profile.plugins.some((it) => it.id === id);
   const servers = [...(profile.mcp_servers ?? []), ...task.mcpServers];
   // A bare image has neither curl nor certificates, so HTTP goes through a Node of ours.
-  const speaksHttp = (hasNetwork(task) && isOn("web")) || servers.some(({ transport }) => transport !== "stdio");
+  const speaksHttp =
+    (task.steps.some(hasNetwork) && isOn("web")) || servers.some(({ transport }) => transport !== "stdio");
   return speaksHttp || isOn("code-mode") ? [NODE] : [];
 }
 
@@ -33,8 +35,9 @@ export function pluginsFor({ plugins, skills = [], mcp_servers = [] }: Profile, 
   return [...plugins, ...missing.map((id) => ({ id, config: PLUGINS[id].config.parse({}) }))];
 }
 
-export function hasNetwork(task: Task): boolean {
-  return task.environment.network !== "no-network";
+/** In the agent's own phase, which need not be as the environment starts. */
+export function hasNetwork({ agent }: Step): boolean {
+  return modeOf(agent.policy) !== "no-network";
 }
 
 /** The id of a plugin that must see everything that the agent does, if the profile has one. */

@@ -25,6 +25,11 @@ export function defineTool<Schema extends z.ZodObject>(
   return { name, description, parameters, ...traits, run: (input, call) => run(checkInput(schema, input), call) };
 }
 
+/** Another's schema, as every provider takes one: some refuse `$schema`, and a top that is no object with `properties`. */
+export function asParameters({ $schema: _, ...schema }: Tool["parameters"]): Tool["parameters"] {
+  return { ...schema, type: "object", properties: schema.properties ?? {} };
+}
+
 export function checkInput<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
   const result = schema.safeParse(input);
   if (result.success) return result.data;

@@ -33,6 +33,8 @@ export interface Agent extends AgentContext {
   readonly tools: readonly Tool[];
   /** The conversation so far. */
   readonly messages: readonly Message[];
+  /** The one of them that gave it its job: the first, unless it inherited a history. */
+  readonly opening: Message;
   /** Calls a tool for the model's own call `parent`, through every `aroundCall` and into the log. */
   call(name: string, input: unknown, parent: ToolCall): Promise<ToolResult>;
   /** A request outside the agent's conversation, metered like any other. */

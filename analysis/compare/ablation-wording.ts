@@ -39,7 +39,8 @@ function changeLines({ is_partial }: Ablation, change: Change | null, format: (a
   if (!change) return ["unknown"];
   const { estimate, low, high } = change.ratio;
   const percent = (ratio: number): string => `${signed(Math.round((ratio - 1) * 100))}%`;
-  const range = high === null ? `${percent(low)} or more` : `${percent(low)} to ${percent(high)}`;
+  const openEnded = low > 0 ? `${percent(low)} or more` : "too few tasks";
+  const range = high === null ? openEnded : `${percent(low)} to ${percent(high)}`;
   return [
     `${is_partial ? "≈ " : ""}${percent(estimate)} (${range})`,
     `${format(change.base)} → ${format(change.changed)}`,

@@ -1,9 +1,14 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
+import { extrasFor, NODE } from "../../adapters/builtin/needs.ts";
+import { web } from "../../adapters/builtin/plugins/web.ts";
 import { textOf } from "../../gateway/protocols/parts.ts";
 import { PROTOCOL_NAMES } from "../../gateway/protocols/types.ts";
+import { loadProfile } from "../../profiles/load.ts";
 import { STANDARD_PLUGINS } from "../../profiles/plugins/standard.ts";
+import { findTasks } from "../../tasks/find.ts";
+import { scratch } from "../support/cli.ts";
 import { bash, project, scriptedModel, task, toolResults, turns } from "../support/grids.ts";
 import { hasDocker, OWN_ADDRESS, SANDBOXES } from "../support/sandboxes.ts";
 import { call, expectResults } from "./builtin-trial.ts";
@@ -60,7 +65,7 @@ test.each(SANDBOXES)("on %s, the file, search and shell tools do what they say, 
       [call("job_list", {}), /^1 \[exit code: 0\] until.*\n2 \[exit code: 137\] sleep 60$/],
       [
         bash("seq 30000"),
-        /^1\n2\n.{24000,25000}All 168893 bytes are in \/var\/harnessgrid\/results\/\w+\.txt.{24000,25000}30000$/s,
+        /^1\n2\n.{24000,25000}168893 bytes are in \/var\/harnessgrid\/results\/\w+\.txt.{24000,25000}30000$/s,
       ],
       [bash("sed -n 15000p /var/harnessgrid/results/*"), "15000"],
       [call("plan", { plan: "Wait." }), "Noted. Go ahead."],
@@ -196,6 +201,19 @@ test.runIf(hasDocker)("the web is reached from the sandbox, where the task has a
   );
 });
 
+test.each([
+  ['agent.network_mode = "no-network"', []],
+  ['agent.network_mode = "public"\nenvironment.network_mode = "no-network"', ["web_fetch", "web_search"]],
+  ['environment = { network_mode = "allowlist" }', []],
+  ['agent = { network_mode = "allowlist", allowed_hosts = ["pypi.org"] }', ["web_fetch"]],
+  ['agent = { network_mode = "allowlist", allowed_hosts = ["*.test"] }', ["web_fetch", "web_search"]],
+])("the web's tools follow the agent's own network policy: %s", (toml, names) => {
+  const [found] = findTasks("tasks", scratch({ ...task("one"), "tasks/one/task.toml": toml }));
+  const { tools = [] } = web({ task: found }, { search_url: "http://search.test/?q={query}" });
+  expect(tools.map(({ name }) => name)).toEqual(names);
+  expect(extrasFor(loadProfile("standard", "."), found)).toEqual(names.length > 0 ? [NODE] : []);
+});
+
 test("a user's own TypeScript plugin adds a tool and wraps calls, and a broken one is no score", async () => {
   const mine = `
     import type { Plugin } from "harnessgrid";
@@ -203,7 +221,7 @@ test("a user's own TypeScript plugin adds a tool and wraps calls, and a broken o
       prompt: "Mine is on.",
       tools: [{
         name: "count", description: "Counts a file's lines.",
-        parameters: { type: "object", properties: { path: { type: "string" } }, required: ["path"] },
+        parameters: { $schema: "http://json-schema.org/draft-07/schema#", properties: { path: { type: "string" } }, required: ["path"] },
         run: async ({ path }) => String((await sandbox.exec('wc -l <"$FILE"', { env: { FILE: path } })).output).trim(),
       }],
       aroundCall: async (call, next) => ({ ...(await next(call)), note: word }),
@@ -224,10 +242,14 @@ test("a user's own TypeScript plugin adds a tool and wraps calls, and a broken o
     files,
   );
   expect(grid.model.requests[0].conversation.system).toMatch(/Mine is on\.$/);
+  expect(grid.model.requests[0].conversation.tools.at(-1).parameters).toEqual({
+    ...{ type: "object", properties: { path: { type: "string" } }, required: ["path"] },
+  });
 
   const broken = {
     "typo.ts": "export default () => ({ aroundcall() {} })",
-    "throws.ts": "export default () => ({ onStop() { null.x } })",
+    "throws.ts": "export default () => new (class { #none = null; onStop() { this.#none.x } })()",
+    "silent.ts": "export default () => ({ async aroundCall(call, next) { await next(call) } })",
   };
   const add = Object.keys(broken).map((file) => `./${file}`);
   const others = project(
@@ -236,6 +258,7 @@ test("a user's own TypeScript plugin adds a tool and wraps calls, and a broken o
   );
   await others.run();
   expect(await others.sql("SELECT label, detail FROM trials WHERE status = 'error' ORDER BY profile")).toEqual([
+    { label: "setup", detail: "In the plugin silent, aroundCall returned undefined, which has no `text`." },
     { label: "setup", detail: expect.stringMatching(/^A plugin failed: Cannot read/) },
     { label: "setup", detail: expect.stringMatching(/^The plugin typo did not load: .*"aroundcall"/) },
   ]);

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { PLACES } from "../../adapters/cli-harness.ts";
+import { filesUnder } from "../support/cli.ts";
 import { scriptedModel, task, turns } from "../support/grids.ts";
 import {
   call,
@@ -96,13 +97,15 @@ test("a server that does not start is a fault of the set-up, and costs no reques
     { mcp_servers: { s: { command: "no-such-program" } } },
     { models: [model.spec], profiles: ["./crash.yaml", "./mute.yaml", "./own.yaml"] },
     {
-      "crash.yaml": profile(["bash", "-c", "echo no database >&2; exit 4"]),
+      "crash.yaml": profile(["bash", "-c", `printf '%s\\n' "$0" "no database" >&2; exit 4`, `\${LONG_KEY}`]),
       "mute.yaml": profile(["bash", "-c", "cat >/dev/null"]),
     },
   );
-  expect((await grid.run()).exitCode).toBe(3);
+  const { exitCode, stderr } = await grid.run([], { LONG_KEY: "hush\n".repeat(200) });
+  expect(exitCode).toBe(3);
+  expect(stderr + filesUnder(grid.runDir)).not.toContain("hush");
   expect(await grid.sql("select label, detail from trials order by profile")).toEqual(
-    [/no database \(exit code 4\)/, /no answer|timed out/, /no-such-program: not found/].map((it) => ({
+    [/\[LONG_KEY\] no database \(exit code 4\)/, /no answer|timed out/, /no-such-program: not found/].map((it) => ({
       label: "setup",
       detail: matching(it),
     })),

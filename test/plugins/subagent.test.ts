@@ -40,6 +40,22 @@ test("subagents start fresh or from the parent's history, go three deep, and are
   expect(requests.flatMap(({ headers }) => Object.keys(headers))).not.toContain("x-harnessgrid-subagent");
 });
 
+test("a forked subagent may edit what its parent read, and keeps its own job through every compaction", async () => {
+  const main = turns(bash("echo old >f"), call("read", { file_path: "f" }), call("subagent_fork", { prompt: "JOB x" }));
+  const edit = call("edit", { file_path: "f", old_string: "old", new_string: "new" });
+  const own = [edit, ...Array.from({ length: 16 }, (_, index) => bash(`seq ${index + 1}0000 ${index + 1}0800`))];
+  const script = (conversation, turn) => {
+    if (textOf(conversation.messages.at(-1).parts).includes("nearly full")) return { text: "So far: counted." };
+    return jobOf(conversation) ? (own.shift() ?? { text: "Counted." }) : main(conversation, turn);
+  };
+  const profile = { plugins: { compaction: { context_tokens: 9_000 } } };
+  const { asked, results, logged } = await runProfile(profile, script);
+  expect(lastResult(asked[4])).toBe("Edited /app/f.");
+  expect(logged("compaction").filter(({ summarised }) => summarised).length).toBeGreaterThan(1);
+  expect(results.at(-1)).toBe("Counted.");
+  expect(Math.max(...asked.map(({ settings }) => settings.maxOutputTokens ?? 0))).toBe(2_048);
+});
+
 test("the plan refuses a harness that is unknown, unfit, or beyond a policy's reach", async () => {
   const { spec } = await scriptedModel(turns());
   for (const [plugins, message] of [

@@ -7,7 +7,7 @@ import { cut } from "../tool.ts";
 import type { Agent, Hooks } from "../types.ts";
 
 const LONG_RESULT = { over: 8_192, head: 4_096, tail: 1_024 };
-const SUMMARY_TOKENS = 8_192;
+const SUMMARY_TOKENS = { least: 2_048, most: 8_192 };
 /** Until a reply has told how this model counts. */
 const CHARACTERS_PER_TOKEN = 4;
 
@@ -28,11 +28,15 @@ export function compaction(agent: Agent, { context_tokens, start_at, keep }: Con
     // Pruning alone must win real room, or it would break the cache again every few turns.
     const isEnough = tokensOf({ ...conversation, messages: shorter }) < (budget * start_at) / 2;
     const kept = isEnough ? undefined : firstKept(shorter, (tail) => tokensOf(tail) <= budget * keep);
+    // Many providers refuse a request whose prompt and cap on output together pass the window.
+    const room = Math.max(SUMMARY_TOKENS.least, Math.min(SUMMARY_TOKENS.most, Math.round(budget * (1 - start_at))));
     // The history as it was sent, so that this request is a cache hit.
-    const summary = kept && (await summarise(agent, { ...conversation, messages: messages.slice(0, kept) }));
+    const summary = kept && (await summarise(agent, { ...conversation, messages: messages.slice(0, kept) }, room));
     if (summary) {
       const recap: Message = { role: "user", parts: textParts(`Your own summary of the work so far:\n\n${summary}`) };
-      shorter = [...messages.slice(0, 1), recap, ...shorter.slice(kept)];
+      // A forked subagent's first message is its parent's task. Without its own job it would take up that one.
+      const job = messages.slice(1, kept).filter((message) => message === agent.opening);
+      shorter = [...messages.slice(0, 1), recap, ...job, ...shorter.slice(kept)];
     }
     const after = tokensOf({ ...conversation, messages: shorter });
     if (after >= before) return false;
@@ -69,8 +73,12 @@ function firstKept(messages: Message[], fits: (tail: Message[]) => boolean): num
   return first;
 }
 
-async function summarise(agent: Agent, conversation: Conversation): Promise<string | undefined> {
-  const settings = { ...conversation.settings, maxOutputTokens: SUMMARY_TOKENS };
+async function summarise(
+  agent: Agent,
+  conversation: Conversation,
+  maxOutputTokens: number,
+): Promise<string | undefined> {
+  const settings = { ...conversation.settings, maxOutputTokens };
   const asking = (messages: Message[]): Conversation => ({
     ...{ ...conversation, settings },
     messages: [...messages, { role: "user", parts: textParts(ASK) }],
@@ -83,12 +91,13 @@ async function summarise(agent: Agent, conversation: Conversation): Promise<stri
   return "reply" in again ? textOf(again.reply.parts).trim() : undefined;
 }
 
-function prune({ role, parts }: Message): Message {
+function prune(message: Message): Message {
   const shortened = (part: Part): Part => {
     const text = part.type === "tool-result" ? textOf(part.content) : "";
     if (part.type !== "tool-result" || text.length <= LONG_RESULT.over) return part;
     const [head, tail] = [cut(text, 0, LONG_RESULT.head), cut(text, -LONG_RESULT.tail)];
     return { ...part, content: textParts(`${head}\n[The middle was dropped to save context.]\n${tail}`) };
   };
-  return { role, parts: parts.map(shortened) };
+  const parts = message.parts.map(shortened);
+  return parts.every((part, index) => part === message.parts[index]) ? message : { ...message, parts };
 }

@@ -1,5 +1,8 @@
 import { posix } from "node:path";
 import { z } from "zod";
+import { string } from "../../../gateway/protocols/json.ts";
+import { argumentsObject, partsOf } from "../../../gateway/protocols/parts.ts";
+import type { Message } from "../../../gateway/protocols/types.ts";
 import type { ConfigOf } from "../../../profiles/plugins/index.ts";
 import { cut, defineTool, ToolError } from "../tool.ts";
 import type { Agent, Hooks } from "../types.ts";
@@ -17,6 +20,7 @@ import {
 const MAX_LINES = 2_000;
 const MAX_LINE_CHARACTERS = 2_000;
 const MAX_READ_BYTES = 50 * 1024;
+const SHOWING = ["read", "write", "str_replace_editor"];
 
 const file_path = pathText.describe("Absolute, or relative to the work directory.");
 const readSchema = z.object({
@@ -36,7 +40,9 @@ export function files(agent: Agent, { read_before_change }: ConfigOf<"files">): 
   const seen = new Set<string>();
   const resolve = (path: string): string => posix.resolve(agent.sandbox.workdir, path);
   const objection = (path: string): string | undefined =>
-    read_before_change && !seen.has(path) ? `read ${path} before you change it.` : undefined;
+    read_before_change && !seen.has(path) && !pathsShown(agent.messages).map(resolve).includes(path)
+      ? `read ${path} before you change it.`
+      : undefined;
   const rule = read_before_change ? " A file that exists must have been read first." : "";
 
   const read = defineTool(
@@ -76,6 +82,18 @@ export function files(agent: Agent, { read_before_change }: ConfigOf<"files">): 
     return `Edited ${path}.`;
   });
   return { tools: [read, write, edit] };
+}
+
+/** The files that a conversation has read or written. A fork inherits one that this plugin had no part in. */
+function pathsShown(messages: readonly Message[]): string[] {
+  return messages.flatMap(({ parts }, index) => {
+    const results = partsOf(messages[index + 1]?.parts ?? [], "tool-result");
+    return partsOf(parts, "tool-call").flatMap(({ id, name, arguments: json }) => {
+      if (!SHOWING.includes(name) || !results.some(({ callId, isError }) => callId === id && !isError)) return [];
+      const { file_path, path } = argumentsObject(json);
+      return string(file_path ?? path) ?? [];
+    });
+  });
 }
 
 async function readLines(

@@ -21,7 +21,7 @@ export function spill({ sandbox }: Agent, { max_bytes }: ConfigOf<"spill">): Hoo
       await sandbox.upload([{ type: "file", path, mode: 0o644, content: Buffer.from(whole) }]);
       const half = (max_bytes - NOTE_BYTES) >> 1;
       const [head, tail] = ends(whole, half, half);
-      return { ...result, text: `${head}\n[The middle is left out. All ${bytes} bytes are in ${path}.]\n${tail}` };
+      return { ...result, text: `${head}\n[The middle is left out. ${bytes} bytes are in ${path}.]\n${tail}` };
     },
   };
 }

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { z } from "zod";
 import type { ConfigOf } from "../../../profiles/plugins/index.ts";
+import { allows } from "../../../sandbox/network/policy.ts";
 import { quote } from "../../../sandbox/quote.ts";
 import { packagePath } from "../../../support/package-path.ts";
 import { PLACES } from "../../cli-harness.ts";
@@ -19,12 +20,12 @@ export function web(agent: Agent, { search_url }: ConfigOf<"web">): Hooks {
   });
   const searchSchema = z.object({ query: z.string().min(1).max(1_000) });
   const urlOf = (query: string): string => search_url.replaceAll("{query}", encodeURIComponent(query.toWellFormed()));
-  return {
-    tools: [
-      defineTool("web_fetch", "Gives a web page as text.", fetchSchema, ({ url }) => page(agent, url), CONCURRENT),
-      defineTool("web_search", "Searches the web.", searchSchema, ({ query }) => page(agent, urlOf(query)), CONCURRENT),
-    ],
-  };
+  const tools = [
+    defineTool("web_fetch", "Gives a web page as text.", fetchSchema, ({ url }) => page(agent, url), CONCURRENT),
+    defineTool("web_search", "Searches the web.", searchSchema, ({ query }) => page(agent, urlOf(query)), CONCURRENT),
+  ];
+  const searchHost = URL.parse(urlOf(""))?.hostname.replace(/^\[|\]$/g, "") ?? "";
+  return { tools: allows(agent.task.agent.policy, searchHost) ? tools : tools.slice(0, 1) };
 }
 
 async function page(agent: Agent, address: string): Promise<ToolResult> {

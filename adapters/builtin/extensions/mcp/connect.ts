@@ -8,10 +8,14 @@ import {
   type Tool,
   type Transport,
 } from "@modelcontextprotocol/client";
+import { secretsOfProfile } from "../../../../profiles/mcp.ts";
 import { SetupError } from "../../../../sandbox/types.ts";
 import { messageOf } from "../../../../support/errors.ts";
+import { secretsOfTask } from "../../../../tasks/grants.ts";
 import type { McpServer } from "../../../../tasks/types.ts";
 import { assertRuntimeStarts } from "../../../cli-harness.ts";
+import { hideInText } from "../../../own/host-variables.ts";
+import type { AgentContext } from "../../../types.ts";
 import { cut } from "../../tool.ts";
 import type { Inside } from "../shared.ts";
 import { SandboxFetch } from "./sandbox-fetch.ts";
@@ -35,7 +39,7 @@ export interface Connection {
   close(): Promise<void>;
 }
 
-export async function connect(agent: Inside, server: McpServer, timeoutSec: number): Promise<Connection> {
+export async function connect(agent: AgentContext, server: McpServer, timeoutSec: number): Promise<Connection> {
   if (server.transport !== "stdio") await assertRuntimeStarts("mcp", agent.sandbox);
   const http = server.transport === "stdio" ? undefined : new SandboxFetch(agent);
   const deadline = performance.now() + timeoutSec * 1000;
@@ -61,8 +65,10 @@ export async function connect(agent: Inside, server: McpServer, timeoutSec: numb
         await sleep(RETRY_MS, undefined, { signal: agent.signal });
         continue;
       }
-      const lastWords = transport instanceof SandboxStdio ? await transport.lastWords() : "";
-      complaint ??= `${cut(said, 0, 600)}. ${lastWords}`.trim();
+      // Once these words are cut and put on one line, a secret in them could no longer be found.
+      const secrets = { ...secretsOfProfile(agent.profile), ...secretsOfTask(agent.task) };
+      const lastWords = transport instanceof SandboxStdio ? await transport.lastWords(secrets) : "";
+      complaint ??= `${cut(hideInText(said, secrets), 0, 600)}. ${lastWords}`.trim();
       // Some servers crash at the newer greeting, and others know only that one.
       if (hasTime && mode === "legacy") mode = "auto";
       else break;

@@ -3,7 +3,7 @@ import type { CallToolResult, Tool as McpTool } from "@modelcontextprotocol/clie
 import { isObject } from "../../../../gateway/protocols/json.ts";
 import { mcpServersOf } from "../../../../profiles/mcp.ts";
 import type { ConfigOf } from "../../../../profiles/plugins/index.ts";
-import { clip, ToolError } from "../../tool.ts";
+import { asParameters, clip, ToolError } from "../../tool.ts";
 import type { Agent, Hooks, Tool, ToolResult } from "../../types.ts";
 import { typeOf } from "../code-mode/sdk.ts";
 import { bounded, perTrial } from "../shared.ts";
@@ -48,12 +48,10 @@ async function closeAll(connections: Connection[]): Promise<void> {
 }
 
 function toolOf({ signal }: Agent, { name: server, client }: Connection, tool: McpTool, timeoutSec: number): Tool {
-  const { $schema: _, ...schema } = tool.inputSchema;
   return {
     name: wireName(server, tool.name),
     description: tool.description ?? tool.title ?? "",
-    // Some providers refuse an object with no `properties`.
-    parameters: { ...schema, properties: schema.properties ?? {} },
+    parameters: asParameters(tool.inputSchema),
     ...(tool.outputSchema && { returns: typeOf(tool.outputSchema, "  ") }),
     concurrent: tool.annotations?.readOnlyHint === true,
     async run(input) {

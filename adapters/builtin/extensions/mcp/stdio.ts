@@ -8,6 +8,7 @@ import { quote } from "../../../../sandbox/quote.ts";
 import type { SandboxProcess } from "../../../../sandbox/types.ts";
 import type { McpServer } from "../../../../tasks/types.ts";
 import { gist, PLACES } from "../../../cli-harness.ts";
+import { hideValues } from "../../../own/host-variables.ts";
 import { type Inside, spawnSpeaker } from "../shared.ts";
 
 const EXIT_GRACE_MS = 2_000;
@@ -59,10 +60,10 @@ export class SandboxStdio implements Transport {
   }
 
   /** What it last wrote to its standard error, if it has exited. */
-  async lastWords(): Promise<string> {
+  async lastWords(secrets: Record<string, string>): Promise<string> {
     if (this.#exitCode === undefined) return "";
     const { sandbox, task, signal } = this.#agent;
-    const { output } = await sandbox.exec(`tail -c 4000 ${this.#logFile}`, { user: task.agent.user, signal });
-    return gist(output, this.#exitCode);
+    const { output } = await sandbox.exec(`tail -c 64000 ${this.#logFile}`, { user: task.agent.user, signal });
+    return gist(hideValues(output, secrets), this.#exitCode);
   }
 }
