@@ -65,7 +65,7 @@ export const WRONG_ANSWERS = {
     "shares-arrays": [": structuredClone(value);", ": value;", "shares nothing with the file"],
   },
   "counter-server": {
-    "decodes-each-chunk": ['.setEncoding("utf8")', "", "the other half"],
+    "decodes-each-chunk": ['.setEncoding("utf8")', "", "after a client vanished"],
   },
   "download-server": {
     "prefix-without-slash": ['startsWith("/app/public/")', 'startsWith("/app/public")', "200,draft"],
