@@ -70,17 +70,17 @@ export class Delivery {
       if (ticket === "refused")
         throw stop({ label: "budget", detail: "The grid's budget cannot pay for the next request." });
 
-      const { relayed, outcome, isComplete } = await this.#send(job, outbound, ticket, queuedMs);
+      const { relayed, outcome, mayBeBilled } = await this.#send(job, outbound, ticket, queuedMs);
       if (relayed.reply.usage && relayed.reply.usageIsFinal) prompt.learn(relayed.reply.usage);
       const mayPass = outcome.kind === "fault" && !outcome.permanent && !isSuccess(relayed.status);
       const askedMs = mayPass ? retryAfterMs(relayed.headers, relayed.errorBody) : undefined;
-      const backoffMs = lane.health.judge(trial, memory, relayed, outcome, !isComplete);
-      if ((askedMs ?? backoffMs) !== undefined) lane.pause(Math.max(askedMs ?? 0, backoffMs ?? 0));
-      if (backoffMs !== undefined || (askedMs !== undefined && askedMs <= LONGEST_PAUSE_MS && resends < RESENDS)) {
+      const verdict = lane.health.judge(trial, memory, relayed, outcome, mayBeBilled);
+      if (verdict || askedMs !== undefined) lane.pause(Math.max(askedMs ?? 0, verdict?.pauseMs ?? 0));
+      if (verdict?.resend || (askedMs !== undefined && askedMs <= LONGEST_PAUSE_MS && resends < RESENDS)) {
         this.#admission.refund(performance.now() - queuedAt - queuedMs);
         continue;
       }
-      if (!isSuccess(relayed.status)) sendFailure(job.response, relayed, outbound.translation !== undefined);
+      sendFailure(job.response, relayed, outbound.translation !== undefined);
       return outcome;
     }
   }
@@ -91,7 +91,7 @@ export class Delivery {
     whole: Outbound,
     ticket: Ticket,
     queuedMs: number,
-  ): Promise<{ relayed: Relayed; outcome: Outcome; isComplete: boolean }> {
+  ): Promise<{ relayed: Relayed; outcome: Outcome; mayBeBilled: boolean }> {
     const { lane, context, outfitter, recorder, conversations, stopped, stop, refusal } = this.#session;
     let charge = "0";
     try {
@@ -105,7 +105,7 @@ export class Delivery {
 
       charge = ticket.amount.toFixed();
       const onReply = (parts: Part[]): void => conversations.answered(thread, row.request, parts);
-      const relayed = await relay(context, outbound, { response, gone, onReply });
+      const relayed = await relay(context, outbound, { response, gone, onReply, mayHold: lane.health.isPatient });
       const outcome = outcomeOf(relayed);
       const ended = row.end(relayed, outcome);
       charge = chargeOf(ended);
@@ -117,7 +117,7 @@ export class Delivery {
       if (ticket.loweredTo !== undefined && isCapAtFault) {
         stop({ label: "budget", detail: `The grid's budget left only ${ticket.loweredTo} tokens for a reply.` });
       }
-      return { relayed, outcome, isComplete: ended.complete };
+      return { relayed, outcome, mayBeBilled: tokensOf(ended) > 0 || !ended.complete };
     } finally {
       ticket.settle(charge);
     }

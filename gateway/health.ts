@@ -1,6 +1,6 @@
 // Whether a provider is worth waiting for. One bad request must not stop a run, and one bad minute must not cost a trial.
 import type { Outcome } from "./ending.ts";
-import { isSuccess, type Relayed } from "./relay.ts";
+import { isBroken, isSuccess, type Relayed } from "./relay.ts";
 
 const BACKOFF_MS = { least: 500, most: 15_000 };
 /** A provider that has not yet answered in this run is more likely misaddressed than down. */
@@ -27,6 +27,12 @@ export interface Resends {
   successesSeen: number;
 }
 
+export interface Verdict {
+  /** For every request to the model. */
+  pauseMs: number;
+  resend: boolean;
+}
+
 export class Health {
   /** Why nothing more is sent. */
   hopeless: string | undefined;
@@ -43,18 +49,29 @@ export class Health {
     this.#watcher = watcher;
   }
 
+  get isPatient(): boolean {
+    return this.#watcher.patienceMs > 0;
+  }
+
   newRequest(): Resends {
     return { strikes: 0, successesSeen: this.#successes };
   }
 
-  /** Notes how a sending ended. Gives the pause before the request is sent again, or undefined if it is not. */
-  judge(trial: string, request: Resends, relayed: Relayed, outcome: Outcome, mayBeBilled: boolean): number | undefined {
+  /** Notes how a sending ended. Undefined unless it failed in a way that is worth a pause. */
+  judge(
+    trial: string,
+    request: Resends,
+    relayed: Relayed,
+    outcome: Outcome,
+    mayBeBilled: boolean,
+  ): Verdict | undefined {
     this.#hasConnected ||= relayed.wasSent;
-    if (isSuccess(relayed.status)) {
+    if (isSuccess(relayed.status) && !isBroken(relayed.reply)) {
       this.#successes++;
       [this.#outage, this.#refusals] = [undefined, 0];
+      return undefined;
     }
-    if (outcome.kind !== "fault" || isSuccess(relayed.status)) return undefined;
+    if (outcome.kind !== "fault") return undefined;
     if (outcome.permanent) {
       // Once a model has answered, a 404 is about one request, as when no route takes its image.
       const isOfAccount = ["auth", "quota"].includes(relayed.reply.error?.kind ?? "");
@@ -75,12 +92,15 @@ export class Health {
       this.#outage.isTold = true;
       this.#watcher.onOutage(`${this.#name}: waiting up to ${patienceMs / 1000} s. ${outcome.detail}`);
     }
-    const failsAlone = request.successesSeen < this.#successes && relayed.status !== 429;
+    const failsAlone = request.successesSeen < this.#successes && relayed.reply.error?.kind !== "rate-limit";
     request.successesSeen = this.#successes;
-    if ((failsAlone || mayBeBilled) && ++request.strikes > MAX_STRIKES) return undefined;
+    if (failsAlone || mayBeBilled) request.strikes++;
     request.since ??= now;
-    if (now - request.since >= patienceMs) return undefined;
-    return Math.min(Math.max(outageMs / 2, BACKOFF_MS.least), BACKOFF_MS.most, patienceMs - outageMs);
+    const hasReachedHarness = isSuccess(relayed.status) && !relayed.passOn;
+    return {
+      pauseMs: Math.min(Math.max(outageMs / 2, BACKOFF_MS.least), BACKOFF_MS.most, patienceMs - outageMs),
+      resend: !hasReachedHarness && request.strikes <= MAX_STRIKES && now - request.since < patienceMs,
+    };
   }
 
   #patienceMs(): number {

@@ -23,7 +23,8 @@ export const UNKNOWN_TOKENS: TokenColumns = {
 export function endedRow(dispatched: RequestRecord, model: Model, relayed: Relayed): RequestRecord {
   const { status, reply, wasSent, firstTokenMs } = relayed;
   const [startedAt, endedAt] = [Date.parse(dispatched.started_at), Date.now()];
-  const wasRefused = status !== null && !isSuccess(status) && !PROXY_TIMEOUTS.includes(status);
+  const wasRefusedInside = relayed.passOn !== undefined && reply.error !== null;
+  const wasRefused = wasRefusedInside || (status !== null && !isSuccess(status) && !PROXY_TIMEOUTS.includes(status));
   const isFree = !reply.rawUsage && (!wasSent || wasRefused);
   const usage = isFree ? NO_USAGE : reply.usage;
   const { tariff } = model;

@@ -11,6 +11,8 @@ import type { Call, Listener, Upstream } from "./upstream.ts";
 
 const MAX_REPLY_BYTES = 256 * 2 ** 20;
 const MAX_ERROR_BYTES = 2 ** 20;
+/** After this a harness needs the keep-alives of a model that thinks in silence. */
+const LONGEST_HOLD_MS = 10_000;
 
 export interface RelayContext {
   upstream: Upstream;
@@ -25,6 +27,8 @@ export interface Client {
   gone: AbortSignal;
   /** Called as the harness is given a whole reply, since its next request can come before the provider closes. */
   onReply(parts: Part[]): void;
+  /** Holds a 2xx back until the model's first output, so that one which fails before then can be sent again. */
+  mayHold?: boolean;
 }
 
 /** What came of sending one request. Nothing in it holds the key. */
@@ -35,6 +39,8 @@ export interface Relayed {
   reply: Reply;
   /** The body of a response other than 2xx, which the harness has not been sent yet: see `sendFailure`. */
   errorBody: string;
+  /** Set when a 2xx failed while it was held back. It gives the harness that response after all. */
+  passOn: (() => void) | undefined;
   /** Why the connection failed or was given up. */
   broken: string | undefined;
   untranslatable: string | undefined;
@@ -46,6 +52,9 @@ export interface Relayed {
 
 export const isSuccess = (status: number | null): boolean => status !== null && status < 300;
 
+/** Providers commit to a 200 early, and report overload or an empty balance inside it. */
+export const isBroken = (reply: Reply): boolean => reply.error !== null || !reply.ended;
+
 /** Sends a request and passes a successful response on as it comes, reading it on the way. */
 export function relay(context: RelayContext, outbound: Outbound, client: Client): Promise<Relayed> {
   return new Relay(context, outbound, client).finished();
@@ -53,8 +62,10 @@ export function relay(context: RelayContext, outbound: Outbound, client: Client)
 
 /** Gives the harness the response that `relay` held back: the provider's refusal, or word that it is out of reach. */
 export function sendFailure(response: ServerResponse, relayed: Relayed, isTranslated: boolean): void {
-  const { status, headers, reply, errorBody, broken } = relayed;
-  if (status === null || status < 400) {
+  const { status, headers, reply, errorBody, broken, passOn } = relayed;
+  if (isSuccess(status)) {
+    passOn?.();
+  } else if (status === null || status < 400) {
     sendError(response, 502, { kind: "server", message: `harnessgrid: ${reply.error?.message ?? broken}` });
   } else if (isTranslated && reply.error) {
     sendError(response, status, reply.error, headers);
@@ -80,6 +91,8 @@ class Relay implements Listener {
   #untranslatable: string | undefined;
   #isAnnounced = false;
   #grace: NodeJS.Timeout | undefined;
+  #held: { pieces: (Buffer | string)[]; timer: NodeJS.Timeout } | undefined;
+  #passOn: Relayed["passOn"];
 
   constructor(context: RelayContext, outbound: Outbound, client: Client) {
     this.#context = context;
@@ -98,10 +111,8 @@ class Relay implements Listener {
     if (headers["content-encoding"] && headers["content-encoding"] !== "identity") {
       throw new Error("it was compressed, though the request asked for no compression");
     }
-    const { translation, settings } = this.#outbound;
-    if (translation && !settings.stream) return;
-    if (translation) this.#headers["content-type"] = "text/event-stream";
-    this.#client.response.writeHead(status, this.#headers).write("");
+    this.#held = { pieces: [], timer: setTimeout(() => this.#release(), LONGEST_HOLD_MS) };
+    if (!this.#client.mayHold) this.#release();
   }
 
   data(chunk: Buffer): void {
@@ -127,12 +138,25 @@ class Relay implements Listener {
         error: reply.error && { ...reply.error, message: errors.text(reply.error.message) },
       },
       errorBody,
+      passOn: this.#passOn,
       broken: error && errors.text(messageOf(error) || String((error as NodeJS.ErrnoException).code)),
       untranslatable: this.#untranslatable,
       wasSent,
       firstTokenMs: this.#output && this.#output.firstAt - this.#startedAt,
       abandoned: this.#abandoned,
     };
+  }
+
+  #release(): void {
+    if (!this.#held) return;
+    const { pieces, timer } = this.#held;
+    const { translation, settings } = this.#outbound;
+    clearTimeout(timer);
+    this.#held = undefined;
+    if (translation && !settings.stream) return;
+    if (translation) this.#headers["content-type"] = "text/event-stream";
+    this.#client.response.writeHead(this.#status ?? 200, this.#headers).write("");
+    for (const piece of pieces) this.#write(piece);
   }
 
   #pass(bytes: Buffer): void {
@@ -146,18 +170,27 @@ class Relay implements Listener {
     if (events.length > 0) {
       const now = performance.now();
       this.#output = { firstAt: this.#output?.firstAt ?? now, lastAt: now };
+      this.#release();
     }
     if (!translation) this.#write(bytes);
     else if (settings.stream) this.#write(this.#translated(() => translation.relay(events, this.#reader.reply)));
   }
 
   #finish(isClean: boolean): Reply {
-    const { translation, settings } = this.#outbound;
-    const { response } = this.#client;
     this.#pass(this.#clean.flush());
     this.#forward(this.#reader.end());
     const { reply } = this.#reader;
     this.#announce(reply);
+    clearTimeout(this.#held?.timer);
+    if (this.#held && isBroken(reply)) this.#passOn = () => this.#endResponse(reply, isClean);
+    else this.#endResponse(reply, isClean);
+    return reply;
+  }
+
+  #endResponse(reply: Reply, isClean: boolean): void {
+    const { translation, settings } = this.#outbound;
+    const { response } = this.#client;
+    this.#release();
     const isWhole = reply.ended || reply.error !== null;
 
     if (!translation || settings.stream) {
@@ -166,13 +199,12 @@ class Relay implements Listener {
       if (!response.headersSent) sendError(response, 502, { kind: "server", message: "The reply is unreadable." });
       else if (mayEnd && !this.#untranslatable) response.end(rest);
       else breakOff(response);
-      return reply;
+      return;
     }
     const body = reply.ended && !reply.error ? this.#translated(() => translation.finish(reply)) : undefined;
     const failure = reply.error ?? { kind: "server", message: this.#untranslatable ?? "The reply broke off." };
     if (body) response.writeHead(200, { ...this.#headers, "content-type": "application/json" }).end(body);
     else sendError(response, STATUS_OF[failure.kind], failure);
-    return reply;
   }
 
   /** A refusal can carry usage too. */
@@ -199,6 +231,7 @@ class Relay implements Listener {
   #write(data: Buffer | string | undefined): void {
     const { response, gone } = this.#client;
     if (!data?.length || gone.aborted) return;
+    if (this.#held?.pieces.push(data)) return;
     const wasFull = response.writableNeedDrain;
     if (response.write(data) || wasFull) return;
     this.#call.pause();

@@ -3,6 +3,11 @@ import { bash, project, scriptedModel, task, turns } from "../support/grids.ts";
 
 const solve = turns(bash("touch done"));
 const AS_SHIPPED = { outage_sec: undefined, retries: 0 };
+const inside200 = (error) => ({
+  status: 200,
+  headers: { "content-type": "text/event-stream" },
+  body: `: waiting\n\ndata: ${JSON.stringify({ error })}\n\n`,
+});
 
 /** Answers `healthy` requests, then gives `fault` for `seconds`, and then answers again. */
 function failingFor(seconds, fault, healthy = 3) {
@@ -20,6 +25,8 @@ test("a 65-second outage, or a storm of 429s, costs no trial and none of the age
     [65, { status: 503 }],
     [65, { status: 429 }, 0],
     [20, { status: 429, headers: { "retry-after": "1" } }],
+    [65, inside200({ type: "overloaded_error", message: "Overloaded" })],
+    [40, { fault: "cut" }],
   ];
   await Promise.all(
     faults.map(async (fault) => {
@@ -34,7 +41,10 @@ test("a 65-second outage, or a storm of 429s, costs no trial and none of the age
       const totals =
         "SELECT status, count(*) AS n, sum(turns) AS turns, max(wall_ms) < 15000 AS is_short FROM attempts GROUP BY ALL";
       expect(await grid.sql(totals)).toEqual([{ status: "passed", n: 8, turns: 16, is_short: true }]);
-      expect(await grid.sql("SELECT count(*) AS n FROM requests")).toEqual([{ n: model.requests.length }]);
+      // What was cut may have been billed. A refusal was not, whatever its status, so it takes none of a budget.
+      expect(await grid.sql("SELECT count(*) AS n, bool_and(complete) AS is_known FROM requests")).toEqual([
+        { n: model.requests.length, is_known: fault[1].fault !== "cut" },
+      ]);
       expect(model.requests.length).toBeLessThan(16 + 4 * 25);
     }),
   );
@@ -43,17 +53,18 @@ test("a 65-second outage, or a storm of 429s, costs no trial and none of the age
 test.each([
   [401, "Incorrect API key provided"],
   [402, "Insufficient Balance"],
+  [200, "You exceeded your current quota"],
 ])("%d stops the run within a few requests, says so once, and the run resumes", async (status, message) => {
   let isBroken = true;
-  const model = await scriptedModel((...turn) =>
-    isBroken ? { status, body: { error: { message } } } : solve(...turn),
-  );
+  const refusal =
+    status === 200 ? inside200({ code: "insufficient_quota", message }) : { status, body: { error: { message } } };
+  const model = await scriptedModel((...turn) => (isBroken ? refusal : solve(...turn)));
   const grid = project({ models: [model.spec], repeats: 20, outage_sec: undefined });
   const { exitCode, stderr } = await grid.run();
   expect(exitCode).toBe(3);
   expect(model.requests.length).toBeLessThanOrEqual(5);
   expect(stderr.split("\n").slice(-2)).toEqual([
-    `The run stopped. Model "m": The provider answered ${status}: ${message}`,
+    `The run stopped. Model "m": The provider${status === 200 ? "'s reply ended in an error" : ` answered ${status}`}: ${message}`,
     "20 of 20 trials have no grade. The same command runs them.",
   ]);
   isBroken = false;
@@ -62,6 +73,7 @@ test.each([
 
 test("a provider that stays down stops the run, and one request that always fails does not", async () => {
   const down = await scriptedModel(failingFor(600, { status: 500 }, 2));
+  const cutting = await scriptedModel(failingFor(600, { text: "Half a repl", fault: "cut" }, 2));
   const poisoned = await scriptedModel((conversation, turn) =>
     JSON.stringify(conversation).includes("Do bad.")
       ? { status: 500, headers: { "x-should-retry": "false" } }
@@ -72,7 +84,9 @@ test("a provider that stays down stops the run, and one request that always fail
     project({ ...settings, models: [down.spec], repeats: 30 }),
     project({ ...settings, models: [poisoned.spec], repeats: 1 }, { ...task("bad"), ...task("a"), ...task("b") }),
   ];
-  const [first, second] = await Promise.all([stopped.run(), finished.run()]);
+  const cut = project({ ...settings, models: [cutting.spec], repeats: 30 });
+  const [first, second, third] = await Promise.all([stopped.run(), finished.run(), cut.run()]);
+  expect(third.stderr).toMatch(/The run stopped\. Model "m": It has failed for \d+ s\. The provider's reply broke off/);
   expect(first.stderr).toMatch(/The run stopped\. Model "m": It has failed for \d+ s\. The provider answered 500/);
   expect((await stopped.sql("FROM attempts")).length).toBeLessThan(10);
   expect(second.stderr).not.toContain("The run stopped");
