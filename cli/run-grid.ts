@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Summary } from "../analysis/summary.ts";
 import { isRunFolder } from "../results/run-folder.ts";
-import { shardPath } from "../results/shards.ts";
+import { shardPath, shardsIn } from "../results/shards.ts";
 import { type Grid, type Overrides, readGrid } from "../runner/grid.ts";
 import { type Plan, planGrid } from "../runner/plan.ts";
 import { type RunResult, runPlan, type StopRule } from "../runner/run.ts";
@@ -27,9 +27,11 @@ export async function runGrid(file: string | undefined, overrides: Overrides, fl
   if (shard && untilDecided) throw new InputError("--until-decided needs every task, and --shard runs only some.");
   const home = output ?? defaultRunDir(grid);
   if (shard && isRunFolder(home)) throw new InputError(`${home} holds a run that has no shards. Give another -o.`);
+  if (!shard && shardsIn(home))
+    throw new InputError(`${home} holds shards. Resume each with --shard, or give another -o.`);
   const runDir = shard ? shardPath(home, shard) : home;
   const whole = await planGrid(grid, { runDir, hidden: [home] });
-  const plan = shard ? shardOf(whole, shard, runDir) : whole;
+  const plan = shard ? shardOf(whole, shard, home) : whole;
   const decider = untilDecided ? new (await import("./until-decided.ts")).Decider(plan, runDir, flags) : undefined;
   const summary = await runWithProgress(plan, runDir, decider);
   const outcome = decider?.conclude(summary);

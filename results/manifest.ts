@@ -36,8 +36,8 @@ export interface Manifest {
       suite?: { source: string; version: string | undefined; url: string; folder: string; commit: string } | undefined;
     }
   >;
-  /** The folder holds only these tasks' trials. All else here describes the whole grid. */
-  shard?: { index: number; count: number; tasks: string[] };
+  /** The folder holds only the trials of `tasks`. All else describes the whole grid, which began with those `dealt`. */
+  shard?: { index: number; count: number; tasks: string[]; dealt: string[] };
   /** The run is one fork, which counts towards no score. */
   fork?: ForkPoint;
   /** Another tool ran the trials. Only such a run has nulls above, for what its source does not say. */
@@ -54,4 +54,22 @@ export interface Planned {
 export function plansOf({ plans, cells, tasks, repeats, fork }: Manifest): Planned[] {
   if (fork) return [];
   return plans ?? [{ cells, tasks: Object.keys(tasks), repeats }];
+}
+
+/** All that either holds. Where both have a name, `later` says what it stands for. */
+export function unionOf(earlier: Manifest, later: Manifest): Manifest {
+  const distinct = <Item>(items: Item[]): Item[] => [...new Map(items.map((it) => [JSON.stringify(it), it])).values()];
+  const plans = distinct([...plansOf(earlier), ...plansOf(later)]);
+  return {
+    ...later,
+    ...(plans.length > 1 && { plans }),
+    created_at: earlier.created_at,
+    repeats: Math.max(earlier.repeats, later.repeats),
+    cells: distinct([...earlier.cells, ...later.cells]),
+    models: { ...earlier.models, ...later.models },
+    judge: later.judge ?? earlier.judge,
+    harnesses: { ...earlier.harnesses, ...later.harnesses },
+    profiles: { ...earlier.profiles, ...later.profiles },
+    tasks: { ...earlier.tasks, ...later.tasks },
+  };
 }

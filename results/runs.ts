@@ -2,7 +2,7 @@ import { realpathSync } from "node:fs";
 import { dirname, resolve, sep } from "node:path";
 import type { Manifest } from "./manifest.ts";
 import { readManifest } from "./run-folder.ts";
-import { joinShards, shardsIn, withOwnersTasks } from "./shards.ts";
+import { joinShards, shardsIn, withWholeGrid } from "./shards.ts";
 
 export interface Run {
   /** The `run` column: the folder's name, with as many parents as tell it from the others. */
@@ -21,7 +21,7 @@ export function readRuns(dirs: string[]): Run[] {
   }
   const runs = joinShards([...byRealPath.values()]).map((folders) => {
     const [{ dir, manifest }] = folders;
-    return { folders: withOwnersTasks(folders), home: resolve(manifest.shard ? dirname(resolve(dir)) : dir) };
+    return { folders: withWholeGrid(folders), home: resolve(manifest.shard ? dirname(resolve(dir)) : dir) };
   });
   const tail = (home: string, parts: number): string => home.split(sep).slice(-parts).join("/");
   return runs.flatMap(({ folders, home }) => {

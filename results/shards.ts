@@ -3,7 +3,7 @@ import { readdirSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { InputError } from "../support/errors.ts";
-import type { Manifest } from "./manifest.ts";
+import { type Manifest, unionOf } from "./manifest.ts";
 import { isRunFolder } from "./run-folder.ts";
 
 interface Folder {
@@ -43,26 +43,34 @@ export function joinShards(folders: Folder[]): [Folder, ...Folder[]][] {
   }
   const runs: [Folder, ...Folder[]][] = [];
   for (const group of siblings.values()) {
-    const fits = (run: Folder[]): boolean => run.every((a) => group.every((b) => !objectionTo(a, b)));
+    const fits = (run: Folder[]): boolean =>
+      run.every((a) => group.every((b) => isSamePlan(a, b) && !objectionTo(a, b)));
     const isAlone = [...siblings.values()].some((other) => other !== group && isRival(group, other));
     if (isAlone || !runs.find(fits)?.push(...group)) runs.push([...group]);
   }
   return runs;
 }
 
-/** Each task as its own shard has it, since `regrade` changes a task's record only there. */
-export function withOwnersTasks(folders: Folder[]): Folder[] {
-  const owned = folders.flatMap(({ manifest }) =>
-    (manifest.shard?.tasks ?? []).map((name) => [name, manifest.tasks[name]]),
+/**
+ * Gives every shard all that any of them has been resumed with, and each task as its own shard has it, since `regrade`
+ * changes a task's record only there.
+ */
+export function withWholeGrid(folders: [Folder, ...Folder[]]): Folder[] {
+  const whole = folders.map(({ manifest }) => manifest).reduce(unionOf);
+  const owned = folders.flatMap(({ manifest: { shard, tasks } }) =>
+    (shard?.tasks ?? []).filter((name) => Object.hasOwn(tasks, name)).map((name) => [name, tasks[name]]),
   );
+  const tasks = { ...whole.tasks, ...Object.fromEntries(owned) };
   return folders.map(({ dir, manifest }) => ({
     dir,
-    manifest: { ...manifest, tasks: { ...manifest.tasks, ...Object.fromEntries(owned) } },
+    manifest: manifest.shard ? { ...whole, tasks, shard: manifest.shard } : manifest,
   }));
 }
 
 function isRival(some: Folder[], others: Folder[]): boolean {
-  return some.some((a) => others.some((b) => differences(a, b).length === 0 && sharedTask(a, b) !== undefined));
+  return some.some((a) =>
+    others.some((b) => isSamePlan(a, b) && differences(a, b).length === 0 && sharedTask(a, b) !== undefined),
+  );
 }
 
 function objectionTo(a: Folder, b: Folder): string | undefined {
@@ -77,23 +85,41 @@ function sharedTask(a: Folder, b: Folder): string | undefined {
   return a.manifest.shard?.tasks.find((task) => ofB.has(task));
 }
 
+/** One shard may have been resumed with more than another, so only what both have can differ. */
 function differences(a: Folder, b: Folder): string[] {
   const [ofA, ofB] = [gridOf(a.manifest), gridOf(b.manifest)];
-  return Object.keys(ofA).filter((key) => !isDeepStrictEqual(ofA[key], ofB[key]));
+  const isContradicted = (part: string, name: string, value: unknown): boolean =>
+    Boolean(ofB[part]?.has(name)) && !isDeepStrictEqual(value, ofB[part]?.get(name));
+  return Object.entries(ofA)
+    .filter(([part, table]) => [...table].some(([name, value]) => isContradicted(part, name, value)))
+    .map(([part]) => part);
 }
 
 /** All that a result depends on. Paths, keys and concurrency differ from machine to machine. */
-function gridOf(manifest: Manifest): Record<string, unknown> {
-  const { name, cells, repeats, sandbox, shard } = manifest;
-  const each = <Value>(table: Record<string, Value>, pick: (value: Value) => unknown): unknown =>
-    Object.fromEntries(Object.entries(table).map(([key, value]) => [key, pick(value)]));
+function gridOf(manifest: Manifest): Record<string, Map<string, unknown>> {
+  const { name, sandbox, shard, judge } = manifest;
+  const one = (value: unknown): Map<string, unknown> => new Map(value === undefined ? [] : [["", value]]);
+  const each = <Value>(table: Record<string, Value>, pick: (value: Value) => unknown): Map<string, unknown> =>
+    new Map(Object.entries(table).map(([key, value]) => [key, pick(value)]));
   const model = ({ concurrency: _, api_key_env: __, ...settings }: Record<string, unknown>): unknown => settings;
   return {
-    ...{ name, cells, repeats, sandbox, "number of shards": shard?.count },
+    name: one(name),
+    sandbox: one(sandbox),
+    "number of shards": one(shard?.count),
     models: each(manifest.models, model),
-    judge: manifest.judge && model(manifest.judge),
+    judge: one(judge && model(judge)),
     harnesses: each(manifest.harnesses, ({ version }) => version),
     profiles: each(manifest.profiles, ({ hash }) => hash),
     tasks: each(manifest.tasks, ({ work_hash }) => work_hash),
   };
+}
+
+/** Folders that are not side by side have nothing else to show that they belong together. */
+function isSamePlan(a: Folder, b: Folder): boolean {
+  const planOf = ({ manifest: { cells, repeats, tasks } }: Folder): unknown => [
+    cells,
+    repeats,
+    Object.keys(tasks).sort(),
+  ];
+  return isDeepStrictEqual(planOf(a), planOf(b));
 }

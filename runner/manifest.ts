@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import packageJson from "../package.json" with { type: "json" };
 import { recordOf } from "../profiles/record.ts";
 import { LABELS } from "../profiles/types.ts";
-import { FORMAT_VERSION, type Manifest, plansOf } from "../results/manifest.ts";
+import { FORMAT_VERSION, type Manifest, unionOf } from "../results/manifest.ts";
 import { InputError } from "../support/errors.ts";
 import type { FoundTask } from "../tasks/find.ts";
 import { modelsOf } from "./cells.ts";
@@ -31,7 +31,7 @@ export function manifestOf(plan: Plan): Manifest {
     seed,
     repeats,
     sandbox: provider.name,
-    ...(shard && { shard: { index: shard.index, count: shard.count, tasks: shard.tasks } }),
+    ...(shard && { shard: { index: shard.index, count: shard.count, tasks: shard.tasks, dealt: shard.dealt } }),
     ...(plan.fork && { fork: plan.fork.point }),
     cells: arms.map(({ cell }) => cell),
     models: Object.fromEntries(modelsOf(arms).map((model) => [model.id, { ...model }])),
@@ -89,20 +89,7 @@ export function nextManifest(
     const advice = `Undo the change, or start a new run with another -o.${isRegradable ? ` For a changed verifier: harnessgrid regrade ${dir}` : ""}`;
     throw new InputError([`${dir} holds results that this grid's would be mixed with:`, ...changes, advice].join("\n"));
   }
-  const cells = [...earlier.cells, ...planned.cells].map((cell) => [JSON.stringify(cell), cell] as const);
-  const plans = new Map([...plansOf(earlier), ...plansOf(planned)].map((it) => [JSON.stringify(it), it]));
-  return {
-    ...planned,
-    ...(plans.size > 1 && { plans: [...plans.values()] }),
-    created_at: earlier.created_at,
-    repeats: Math.max(earlier.repeats, planned.repeats),
-    cells: [...new Map(cells).values()],
-    models: { ...earlier.models, ...planned.models },
-    judge: planned.judge ?? earlier.judge,
-    harnesses: { ...earlier.harnesses, ...planned.harnesses },
-    profiles: { ...earlier.profiles, ...planned.profiles },
-    tasks: { ...earlier.tasks, ...planned.tasks },
-  };
+  return unionOf(earlier, planned);
 }
 
 function differingKeys(before: object, now: object): string[] {

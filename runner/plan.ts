@@ -46,7 +46,7 @@ export interface Plan {
   window: "any" | "off-peak";
   warnings: string[];
   /** Set when `tasks` are one shard of `all`. */
-  shard?: Shard & { tasks: string[]; all: FoundTask[] };
+  shard?: Shard & { tasks: string[]; dealt: string[]; all: FoundTask[] };
   /** Set for a plan of one trial that starts from a recording. `prepare` makes an attempt do so. */
   fork?: { point: ForkPoint; prepare(attempt: Attempt): Attempt };
 }

@@ -1,3 +1,4 @@
+import { renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { harnessgrid, sql, writeFiles } from "../support/cli.ts";
@@ -15,9 +16,13 @@ test("shards split a grid by task, keep their tasks when it grows, and read as o
     "SELECT run, count(*) AS trials, count(DISTINCT trial) AS distinct_trials, sum(attempts) AS attempts FROM trials GROUP BY ALL ORDER BY run";
 
   expect((await shard(1)).stdout).toContain("6 of 10 trials graded");
+  // The second begins late, and the first takes the new tasks in two goes.
+  writeFiles(grid.dir, tasksNamed("f"));
+  await shard(1);
+  writeFiles(grid.dir, tasksNamed("gh"));
   await shard(2);
-  writeFiles(grid.dir, tasksNamed("fgh"));
-  expect(await both()).toEqual([0, 0]);
+  expect((await harnessgrid(["report", "run", "-o", "run.html"], { cwd: grid.dir })).exitCode).toBe(0);
+  await shard(1);
   const whole = { trials: 16, distinct_trials: 16, attempts: 16 };
   expect(await grid.sql(counts)).toEqual([{ run: "run", ...whole }]);
   const { stdout } = await harnessgrid(["compare", "run"], { cwd: grid.dir });
@@ -33,7 +38,9 @@ test("shards split a grid by task, keep their tasks when it grows, and read as o
   ]);
 
   writeFiles(grid.dir, { "tasks/a/instruction.md": "Do another thing." });
-  await shard(1, "y");
+  await shard(1, "z");
+  rmSync(join(y, "shard-1-of-2"), { recursive: true, force: true });
+  renameSync(join(grid.dir, "z/shard-1-of-2"), join(y, "shard-1-of-2"));
   expect((await harnessgrid(["sql", counts, y])).stderr).toMatch(
     /are not shards of one run: they differ in their tasks\.$/,
   );
@@ -46,11 +53,22 @@ test("the shards together stay within the grid's budget", async () => {
   });
   const grid = project({ models: [model.spec], budget: "6 USD", repeats: 5, concurrency: 1 }, tasksNamed("abc"));
   await Promise.all([1, 2].map((index) => grid.run(["--shard", `${index}/2`])));
+  // What the shards have spent stays spent when new tasks change how many each has.
+  writeFiles(grid.dir, tasksNamed("de"));
+  await Promise.all([1, 2].map((index) => grid.run(["--shard", `${index}/2`])));
   const spent = (index) =>
     sql("SELECT sum(cost)::DOUBLE AS cost FROM requests", join(grid.runDir, `shard-${index}-of-2`));
   expect([await spent(1), await spent(2)]).toEqual([[{ cost: 4 }], [{ cost: 2 }]]);
-  expect(await grid.run(["--shard", "0/2"])).toMatchObject({
-    exitCode: 2,
-    stderr: expect.stringContaining("as in 2/8"),
-  });
+});
+
+test("a shard that could not be read with the others is refused before it spends", async () => {
+  const model = await scriptedModel(() => ({ text: "No." }));
+  const grid = project({ models: [model.spec] }, tasksNamed("abc"));
+  await grid.run(["--shard", "2/2"]);
+  grid.setGrid({ models: [{ ...model.spec, model: "another" }] });
+  const refusals = { "0/2": "as in 2/8", "1/3": "run is split in 2", "1/2": 'models: "m" differs in its model' };
+  for (const [shard, message] of Object.entries(refusals)) {
+    expect(await grid.run(["--shard", shard])).toMatchObject({ exitCode: 2, stderr: expect.stringContaining(message) });
+  }
+  expect(model.requests).toHaveLength(1);
 });
