@@ -1,5 +1,5 @@
 // The runner's own memory and CPU as a run grows long and wide, with `builtin` on `local` against the scripted model.
-// Usage: npx tsx bench/scale.ts [trials of the long run, default 10000]
+// Usage: npx tsx bench/scale.ts [trials of the long run, default 10000] [trials at once in the wide run, default 200]
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -7,7 +7,8 @@ import { startScriptedModel } from "../gateway/scripted/index.ts";
 import { harnessgrid, writeFiles } from "../test/support/cli.ts";
 
 const LONG = Number(process.argv[2] ?? 10_000);
-const TASKS = 50;
+const WIDE = Number(process.argv[3] ?? 200);
+const TASKS = 5;
 const TICK_MS = 10;
 
 const dir = mkdtempSync(join(tmpdir(), "harnessgrid-bench-"));
@@ -69,7 +70,7 @@ try {
   const wide = { turns: 20, command: "printf '%5000s' x", delayMs: 2000 };
   const rows = [];
   for (const trials of [LONG / 10, LONG]) rows.push(await measure({ ...short, trials }));
-  for (const concurrency of [50, 200]) rows.push(await measure({ ...wide, trials: concurrency, concurrency }));
+  for (const concurrency of [WIDE / 4, WIDE]) rows.push(await measure({ ...wide, trials: concurrency, concurrency }));
   console.table(rows);
 } finally {
   rmSync(dir, { recursive: true });

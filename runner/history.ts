@@ -64,18 +64,20 @@ function* abandonedAttempts(manifest: Manifest, unrecorded: Map<string, RequestR
   const { retry: _, ...outcome } = INTERRUPTED;
   for (const place of placesIn(manifest)) {
     const trial = trialId(place, place.task, place.repeat_index);
-    const all = unrecorded.get(trial);
-    if (!all?.[0]) continue;
-    const { attempt, started_at } = all[0];
-    const requests = all.filter(({ judged_trial }) => !judged_trial);
-    yield {
-      ...{ trial, attempt, ...place, ...outcome, ...totalOf(requests, null) },
-      ...{ turns: null, tool_calls: null, wall_ms: null, agent_ms: null, verifier_ms: null },
-      sandbox: manifest.sandbox,
-      scripted: requests.some(({ scripted }) => scripted),
-      translated: requests.some(({ protocol, upstream_protocol }) => protocol !== upstream_protocol),
-      started_at,
-    };
+    const all = unrecorded.get(trial) ?? [];
+    // A power cut can take several of a trial's lines from one log and none from the other.
+    const firsts = all.filter((it, index) => it.attempt !== all[index - 1]?.attempt);
+    for (const { attempt, started_at } of firsts) {
+      const requests = all.filter((it) => it.attempt === attempt && !it.judged_trial);
+      yield {
+        ...{ trial, attempt, ...place, ...outcome, ...totalOf(requests, null) },
+        ...{ turns: null, tool_calls: null, wall_ms: null, agent_ms: null, verifier_ms: null },
+        sandbox: manifest.sandbox,
+        scripted: requests.some(({ scripted }) => scripted),
+        translated: requests.some(({ protocol, upstream_protocol }) => protocol !== upstream_protocol),
+        started_at,
+      };
+    }
   }
 }
 

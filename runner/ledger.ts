@@ -7,6 +7,7 @@ import { chargeOf } from "../gateway/budget.ts";
 import { bytesBefore, wholeLength } from "../results/jsonl.ts";
 import type { RequestRecord } from "../results/record.ts";
 import { logPath, readRequests } from "../results/run-folder.ts";
+import { isSystemError } from "../support/errors.ts";
 
 const FILE = ".ledger.json";
 const SEALED_LOGS = ["requests", "attempts"] as const;
@@ -57,7 +58,13 @@ export function saveLedger(dir: string): void {
     spend: [...spend].map(([currency, it]) => [currency, it.billed.toFixed(), it.charged.toFixed()]),
     models: [...models],
   };
-  if (lengths[0]) writeFileSync(join(dir, FILE), JSON.stringify({ lengths, seal: sealOf(dir, lengths), ...sums }));
+  if (!lengths[0]) return;
+  try {
+    writeFileSync(join(dir, FILE), JSON.stringify({ lengths, seal: sealOf(dir, lengths), ...sums }));
+  } catch (error) {
+    // A disk with no room for the short cut does not make a finished run fail.
+    if (!isSystemError(error)) throw error;
+  }
 }
 
 /** It is only a short cut: if it is torn, or a log has been edited, the logs are read whole. */

@@ -76,7 +76,9 @@ export async function runPlan(
     saveLedger(dir);
     return result;
   } catch (error) {
-    throw isSystemError(error) ? new InputError(`${dir}: cannot be a run folder: ${error.message}.`) : error;
+    if (!isSystemError(error)) throw error;
+    const isFull = ["ENOSPC", "EDQUOT"].includes(error.code ?? "");
+    throw isFull ? explained(error, dir) : new InputError(`${dir}: cannot be a run folder: ${error.message}.`);
   } finally {
     writer.close();
   }

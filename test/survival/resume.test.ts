@@ -3,10 +3,12 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
+import { readAttempts, readRequests } from "../../results/run-folder.ts";
 import { harnessgrid, sql } from "../support/cli.ts";
-import { bash, project, scriptedModel, turns } from "../support/grids.ts";
+import { bash, project, scriptedModel, task, turns } from "../support/grids.ts";
 
 const solve = turns(bash("touch done"));
+const idOf = ({ trial, attempt, request }) => `${trial} ${attempt} ${request}`;
 const PATIENT = { timeout: 30_000, interval: 5 };
 
 test("killed at 50 seeded moments, a run has each trial once and every request that was sent", {
@@ -15,9 +17,18 @@ test("killed at 50 seeded moments, a run has each trial once and every request t
   let onRequest = () => {};
   const model = await scriptedModel(async (conversation, turn) => {
     onRequest();
-    return { ...solve(conversation, turn), delayMs: 10 };
+    return { ...solve(conversation, turn), delayMs: 10, usage: { output: model.requests.length } };
   });
-  const grid = project({ models: [model.spec], repeats: 250, concurrency: 3, budget: "1000 USD" });
+  const grid = project({ models: [{ ...model.spec, api_key_env: "KEY" }], concurrency: 3, budget: "1000 USD" });
+  // Each runner has a key of its own, by which the upstream's log tells their requests apart.
+  const keyOf = (life) => `dummy-key-${life}`;
+  const lives = [];
+  const endLife = () => {
+    const earlier = new Set(lives.flat().map(idOf));
+    lives.push([...readRequests(grid.runDir)].filter((it) => !earlier.has(idOf(it))));
+  };
+  let repeats = 8;
+  const run = () => grid.run(["-k", String(repeats)], { KEY: keyOf(lives.length) });
   // Counted from a run's own requests, so that a slow machine is killed at work too.
   const moments = fc.sample(fc.tuple(fc.integer({ min: 1, max: 8 }), fc.nat(40)), {
     seed: 9,
@@ -25,7 +36,7 @@ test("killed at 50 seeded moments, a run has each trial once and every request t
     unbiased: true,
   });
   for (const [index, [requests, ms]] of moments.entries()) {
-    const running = grid.run();
+    const running = run();
     let seen = 0;
     await new Promise((resolve) => {
       onRequest = () => ++seen === requests && resolve();
@@ -34,10 +45,14 @@ test("killed at 50 seeded moments, a run has each trial once and every request t
     await sleep(ms);
     running.kill("SIGKILL");
     expect((await running).signal, (await running).stderr).toBe("SIGKILL");
+    endLife();
+    // Enough work is left for the next moment, and little for the last runner.
+    repeats = 8 + [...readAttempts(grid.runDir)].filter(({ status }) => status === "passed").length;
     if (index % 10 === 0)
       for (const log of ["attempts", "requests"]) appendFileSync(join(grid.runDir, `${log}.jsonl`), '{"trial":"to');
   }
-  expect((await grid.run(["-n", "8"])).exitCode).toBe(0);
+  expect((await run()).exitCode).toBe(0);
+  endLife();
 
   const [trials] = await grid.sql(`
     SELECT count(DISTINCT trial) AS trials, count_if(status = 'passed') AS passed,
@@ -45,15 +60,19 @@ test("killed at 50 seeded moments, a run has each trial once and every request t
       count(*) - count(DISTINCT (trial, attempt)) AS twice, count_if(status = 'passed' AND attempt < last) AS rerun,
       sum(requests) AS requests
     FROM (SELECT *, max(attempt) OVER (PARTITION BY trial) AS last FROM attempts)`);
-  const rows = await grid.sql("SELECT complete, output_tokens FROM requests");
-  expect(trials).toEqual({ trials: 250, passed: 250, faults: 0, twice: 0, rerun: 0, requests: rows.length });
-  // A request is written down before it is sent, so one may be on record that never left.
-  const complete = rows.filter((it) => it.complete);
-  expect(complete.length).toBeLessThan(model.requests.length);
-  expect(rows.length).toBeGreaterThanOrEqual(model.requests.length);
-  expect(rows.length - complete.length).toBeLessThanOrEqual(3 * moments.length);
-  const answered = new Set(model.requests.map(({ usage }) => usage?.output));
-  expect(complete.filter((it) => !answered.has(it.output_tokens))).toEqual([]);
+  const rows = await grid.sql("SELECT complete FROM requests");
+  expect(trials).toEqual({ trials: repeats, passed: repeats, faults: 0, twice: 0, rerun: 0, requests: rows.length });
+  // A request is written down before it is sent, so an incomplete one may never have left. A complete one is matched exactly.
+  for (const [life, written] of lives.entries()) {
+    const received = model.requests.filter(({ headers }) => headers.authorization === `Bearer ${keyOf(life)}`);
+    const serials = new Set(received.map((it) => model.requests.indexOf(it) + 1));
+    const complete = written.filter((it) => it.complete);
+    expect(complete.filter((it) => !serials.delete(it.output_tokens))).toEqual([]);
+    expect(written.length - complete.length).toBeGreaterThanOrEqual(serials.size);
+    expect(written.length - complete.length).toBeLessThanOrEqual(3);
+  }
+  expect(lives.flat()).toHaveLength(rows.length);
+  expect(rows.some((it) => !it.complete)).toBe(true);
 });
 
 test("with 3 errors in 300 trials, a moved run does exactly those 3 again, and still knows what it spent", async () => {
@@ -81,6 +100,18 @@ test("a resume does not trust its saved sums once a log has been edited", async 
   const log = join(grid.runDir, "requests.jsonl");
   writeFileSync(log, readFileSync(log, "utf8").replaceAll('"cost":"1"', '"cost":"5"'));
   expect((await grid.run(["-k", "3"])).stderr).toContain("spent $11.00");
+});
+
+test("attempts that a power cut took from their log keep their numbers and their cost", async () => {
+  const model = await scriptedModel(() => ({ text: "No.", usage: { input: 1_000_000 } }));
+  const grid = project({ models: [model.spec], retries: 0 }, task("one", { test: "exit 0" }));
+  await grid.run();
+  await grid.run();
+  writeFileSync(join(grid.runDir, "attempts.jsonl"), "");
+  await grid.run();
+  const [attempts, requests] = [[...readAttempts(grid.runDir)], [...readRequests(grid.runDir)]];
+  expect(attempts.map(({ attempt, cost }) => [attempt, cost])).toEqual(model.requests.map((_, at) => [at + 1, "3"]));
+  expect(requests).toHaveLength(model.requests.length);
 });
 
 test("a second runner is refused while a reader is not, and a second Ctrl-C stops at once", async () => {
