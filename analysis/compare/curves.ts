@@ -1,4 +1,5 @@
 // Cells that differ in one ordered thing: the effort that they asked for, or the date of their run.
+import { LABELS } from "../../profiles/types.ts";
 import type { CellResults } from "../cells.ts";
 import { groupBy } from "../cost/group.ts";
 import { profileOf } from "../set-up.ts";
@@ -18,7 +19,8 @@ export interface EffortPoint {
 /** Each curve is one model in one harness and run, under profiles that differ in nothing but effort. Least first. */
 export function effortCurves(cells: CellResults[]): EffortPoint[][] {
   const points = cells.flatMap((cell) => {
-    const { name, hash, description, sweep, ablation, effort, options, ...rest } = profileOf(cell);
+    const { description, effort, options, ...all } = profileOf(cell);
+    const rest = Object.entries(all).filter(([key]) => !LABELS.includes(key));
     const { reasoning_effort, ...otherOptions } = (options ?? {}) as Record<string, unknown>;
     // An imported table has only a profile's name.
     const named = cell.source.manifest.imported && cell.profile.replace(/^(reasoning_)?effort=/, "");

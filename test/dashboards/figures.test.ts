@@ -92,6 +92,7 @@ test("an effort curve holds all else equal, and a history goes by the dates of t
     b: { ablation: { base: "max" }, effort: "max", temperature: 0, sweep: { profile: "p", values: { effort: "max" } } },
     a: { ablation: { base: "low" }, effort: "low", temperature: 0, sweep: { profile: "p", values: { effort: "low" } } },
     hot: { effort: "high", temperature: 1 },
+    filed: { effort: "medium", temperature: 0, file: "medium.yaml" },
     high: { temperature: 0 },
   };
   const swept = Object.keys(profiles).map((profile) => attempt({ profile }));
@@ -108,7 +109,7 @@ test("an effort curve holds all else equal, and a history goes by the dates of t
   ]);
   const { cells } = unpackEvidence(evidence);
   expect(effortCurves(cells).map((curve) => curve.map(({ cell, effort }) => `${cell.profile} ${effort}`))).toEqual([
-    ["a low", "b max"],
+    ["a low", "filed medium", "b max"],
     ["low low", "effort=high high"],
   ]);
   expect(historiesOf(cells).map(({ runs }) => runs.map(({ run }) => run))).toEqual([["old", "new"]]);
