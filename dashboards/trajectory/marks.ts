@@ -30,6 +30,13 @@ export function contextOf({
   return input_tokens == null ? null : input_tokens + (cache_read_tokens ?? 0) + (cache_write_tokens ?? 0);
 }
 
+/** Some imports count tokens on a few steps alone. Those counts are totals, and a fall between two is no compaction. */
+export function withoutTotals(marks: Mark[]): Mark[] {
+  const counted = marks.filter((mark) => contextOf(mark));
+  if (counted.length === 0 || counted.length * 4 > marks.length) return marks;
+  return marks.map(({ step, side, latency_ms }) => ({ step, side, latency_ms }) as Mark);
+}
+
 /** Goes by the counts of the main conversation alone, so that it means the same for every harness and import. */
 export function dropsOf(marks: Mark[]): Drop[] {
   const main = marks.filter((mark) => mark.side === undefined && contextOf(mark));

@@ -6,7 +6,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { embedTrajectories } from "../../dashboards/trajectory/embed.ts";
 import { linesBetween } from "../../dashboards/trajectory/lines.ts";
-import { dropsOf } from "../../dashboards/trajectory/marks.ts";
+import { dropsOf, withoutTotals } from "../../dashboards/trajectory/marks.ts";
 import { RunningSteps } from "../../dashboards/trajectory/running-steps.ts";
 import { SavedSteps } from "../../dashboards/trajectory/saved-steps.ts";
 import { transcribe } from "../../gateway/transcript.ts";
@@ -97,6 +97,16 @@ test("a fall in context is a compaction, and a fall in cache reads alone is a ca
     { kind: "cache break", step: 4, before: 10_000, after: 0 },
     { kind: "compaction", step: 8, before: 10_400, after: 3000 },
   ]);
+});
+
+test("the totals that an import puts on its last steps are no context, and make no compaction", () => {
+  const marksOf = (counts) => counts.map((input_tokens, index) => ({ step: index + 1, input_tokens }));
+  const [sparse, split] = [
+    [...Array(39).fill(null), 169_939, 50_068],
+    [900, null, null, 100, null, null],
+  ].map(marksOf);
+  expect(withoutTotals(sparse).filter((mark) => mark.input_tokens)).toEqual([]);
+  expect(dropsOf(withoutTotals(split))).toEqual([{ kind: "compaction", step: 4, before: 900, after: 100 }]);
 });
 
 test("a report keeps within its limit, failed trials first and the cells in turn", async () => {

@@ -44,15 +44,16 @@ function compared(evidence: PricedEvidence, cells: ShownCell[], options?: Compar
   if (typeof comparison === "string") return comparison;
   const { headline, sections, notes } = comparisonInWords({ ...comparison, interactions: [], ablations: [] });
   const pairs = pairsIn(comparison, cells);
+  const ofRuns = pairs.length > 1 && options?.baseline && pairs[0]?.cells.map(({ run }) => run).join(" − ");
   const contrasts = pairs.map(({ test, cells: [a, b], held }) => ({
     test,
-    label: pairs.length > 1 && options?.baseline && held ? held : `${test.a} − ${test.b}`,
+    label: ofRuns && held ? held : `${test.a} − ${test.b}`,
     link: { a: a.id, b: b.id },
   }));
   const figure = {
     name: "difference",
     heading: "Paired difference",
-    caption: `${pairs.length > 1 && options?.baseline ? `${pairs[0]?.cells[0].run} − ${pairs[0]?.cells[1].run}, on` : "On"} the tasks that both have graded.`,
+    caption: `${ofRuns ? `${ofRuns}, on` : "On"} the tasks that both have graded.`,
     charts: [forest(contrasts, "Difference in pass rate (points)", cells)],
   };
   return {

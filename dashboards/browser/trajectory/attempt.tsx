@@ -2,7 +2,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { formatCount } from "../../../analysis/wording.ts";
-import { dropsOf } from "../../trajectory/marks.ts";
+import { dropsOf, withoutTotals } from "../../trajectory/marks.ts";
 import type { AttemptInfo, Mark } from "../../trajectory/types.ts";
 
 import { useKeys } from "../keys.ts";
@@ -47,7 +47,8 @@ export function Attempt({
   const place = { run, trial: info.trial, attempt: info.attempt };
   const isRunning = !info.status;
   const outline = useOutline(source, place, isRunning);
-  const { total = 0, read = 0, waiting = 0, edition, settled, fault: damage } = outline.value ?? {};
+  const { total = 0, read = 0, waiting = 0, edition, settled: marks, fault: damage } = outline.value ?? {};
+  const settled = useMemo(() => (marks && info.imported ? withoutTotals(marks) : marks), [marks, info.imported]);
   const drops = useMemo(() => dropsOf(settled ?? NO_MARKS), [settled]);
 
   const asked = params[stepParam] === "last" ? Infinity : Math.floor(Number(params[stepParam]));

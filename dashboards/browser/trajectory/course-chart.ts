@@ -57,9 +57,10 @@ export function courseChart(
         ? { drop: drop.kind, step: drop.step, bar: mark.step, value: of(mark), tip: `Step ${drop.step}: ${drop.kind}` }
         : [],
     );
-    const [blue, orange = blue, green = blue, , sky = blue] = theme.series;
+    // Each kind of token has its colour in the chart of the bill.
+    const [blue, , green = blue, pink = blue, sky = blue] = theme.series;
     const isUsed = (_: string, order: number): boolean => bars.some((bar) => bar.order === order);
-    const colours = { domain: KINDS.filter(isUsed), range: [blue, sky, orange, green, theme.muted].filter(isUsed) };
+    const colours = { domain: KINDS.filter(isUsed), range: [green, pink, blue, sky, theme.muted].filter(isUsed) };
     const drawn = [...new Set(points.map(({ drop }) => drop))].sort();
     const shapes = { domain: drawn, range: drawn.map((kind) => SHAPES[kind]) };
     const legend = { orient: "bottom", offset: 6, columns: width < 500 ? 1 : 2 } as const;

@@ -96,9 +96,7 @@ export function Heading({ run, info, isScripted, marks, stepLink }: HeadingProps
 
 function factsOf(info: AttemptInfo, marks: Mark[] = []): [name: string, value: string][] {
   const { status, reward, wall_ms, turns, tool_calls, incomplete_requests, imported, model } = info;
-  // Some sources give tokens on the last step alone, and those may be the total.
-  const contexts = marks.flatMap((mark) => contextOf(mark) ?? []);
-  const peak = contexts.length * 2 > marks.length ? contexts.reduce((most, it) => Math.max(most, it)) : 0;
+  const peak = marks.reduce((most, mark) => Math.max(most, contextOf(mark) ?? 0), 0);
   const bound = (words: string): string => (words && incomplete_requests ? `≥ ${words}` : words || "unknown");
   const callsModel = status !== undefined && model !== "none";
   const priced = marks.filter(({ cost }) => cost != null);
