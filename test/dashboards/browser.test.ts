@@ -50,11 +50,14 @@ describe.runIf(available("Chromium", CHROMIUM))("in a browser", () => {
     await page.setViewportSize({ width: DESK, height: 800 });
     await page.goto(pathToFileURL(file).href);
   }
-  const drawn = () => page.waitForFunction(() => !document.querySelector(".chart[aria-busy=true]"));
+
   async function show(view) {
-    await page.locator(`.tabs a[href^="#/${view}"]`).click();
-    await page.locator(`.tabs a[href^="#/${view}"][aria-current]`).waitFor();
-    await drawn();
+    // One trip to the page: a locator's click and waits cost more than most views do.
+    await page.evaluate(async (tab) => {
+      document.querySelector(tab).click();
+      do await new Promise((wake) => setTimeout(wake, 10));
+      while (!document.querySelector(`${tab}[aria-current]`) || document.querySelector(".chart[aria-busy=true]"));
+    }, `.tabs a[href^="#/${view}"]`);
   }
   const texts = (selector) => page.locator(selector).allTextContents();
   const eventually = (read) => expect.poll(read, { timeout: 20_000 });
@@ -85,6 +88,7 @@ describe.runIf(available("Chromium", CHROMIUM))("in a browser", () => {
     await eventually(() => page.locator("main").innerText()).toMatch(/touch \/app\/done.*ls \/nowhere/s);
     await show("cost");
     expect(await texts("[data-chart=overhead] text")).toContain("Tool definitions");
+    expect((await texts("[data-chart=overhead] text")).join()).toContain("is an estimate");
 
     await open([runDir], { trajectories: false });
     expect(await page.content()).not.toMatch(/已完成|I fixed it|type="application\/octet-stream"|127\.0\.0\.1/);
@@ -167,7 +171,7 @@ describe.runIf(available("Chromium", CHROMIUM))("in a browser", () => {
 
   test("hostile names stay text", async () => {
     await open(await SCENARIOS["hostile names"].runs());
-    await drawn();
+    await show("overview");
     const shown = [...HOSTILE.slice(0, -1), "\\u001b[31mred\\u202eesrever"];
     expect(await texts(".cells th a")).toEqual(shown.toReversed());
     expect(await texts("[data-chart=heat-map] text")).toEqual(expect.arrayContaining(shown));

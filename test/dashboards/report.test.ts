@@ -1,8 +1,12 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { pareto } from "../../dashboards/figures/pareto.ts";
+import { readDashboard } from "../../dashboards/read-dashboard.ts";
+import { shownCells } from "../../dashboards/shown-cells.ts";
+import { LIGHT } from "../../dashboards/theme.ts";
 import { filesUnder, harnessgrid, scratch } from "../support/cli.ts";
-import { writeRun } from "../support/runs.ts";
+import { attempt, writeRun } from "../support/runs.ts";
 import { SCENARIOS } from "./scenarios.ts";
 import { PRIVATE, writeStudy } from "./study.ts";
 
@@ -42,6 +46,20 @@ test("every exported chart says which of its results are scripted, imported, unm
       expect(text).toContain(`Includes ${mark} results`);
   }
   expect(readFileSync(join(out, "pass-rates.svg"), "utf8")).toContain(">judged · builtin [model-graded]<");
+});
+
+test("the exported Pareto chart names the cells that it leaves out, and counts have separators", async () => {
+  const failed = { model: "never", status: "failed", label: "loop", reward: 0 };
+  const attempts = [
+    ...[attempt(), attempt({ model: "unpriced", cost: null, currency: null })],
+    ...Array.from({ length: 1001 }, (_, repeat_index) => attempt({ ...failed, repeat_index })),
+  ];
+  const { summary, costs, failures } = await readDashboard([await writeRun({ attempts })]);
+  const [chart] = pareto(shownCells(summary), costs.efficiency).charts;
+  expect(chart({ theme: LIGHT, width: 900, measure: () => 1 }).title.text.join()).toContain(
+    "Not shown, with no success: never. Not shown, with some cost unknown: unpriced.",
+  );
+  expect(failures.headline[0]).toBe("Of 1,003 trials, 1,001 failed and 0 ended in an error.");
 });
 
 test.each([
