@@ -62,7 +62,10 @@ export function endingOf(steps: Step[], main: Set<Thread>, agentMs: number, isTr
   // A subagent or a compaction that the main conversation was waiting for can take it down too.
   const wasWaiting = last.thread.awaiting.size > 0 || outcome.kind === "context-overflow";
   const awaited = wasWaiting ? steps.filter(({ startedAt }) => startedAt >= last.endedAt) : [];
-  const fault = faultAtEnd(own, agentMs) ?? faultAtEnd(awaited, agentMs);
+  // Subagents work side by side, so the one that the provider failed need not have made the last request.
+  const lastOfEach = new Map(awaited.flatMap((step) => (step.thread.subagent ? [[step.thread, step] as const] : [])));
+  const failed = [...lastOfEach.values()].filter((step) => step.outcome.kind === "fault");
+  const fault = faultAtEnd(own, agentMs) ?? faultAtEnd(awaited, agentMs) ?? faultAtEnd(failed, agentMs);
   if (fault) return fault;
 
   if (outcome.kind === "truncation") return { label: "truncation", detail: "The last reply hit its cap on output." };

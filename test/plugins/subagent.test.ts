@@ -56,6 +56,22 @@ test("a forked subagent may edit what its parent read, and keeps its own job thr
   expect(Math.max(...asked.map(({ settings }) => settings.maxOutputTokens ?? 0))).toBe(2_048);
 });
 
+test("a provider's fault in one subagent is the trial's, though another made the last request", async () => {
+  const main = turns({
+    toolCalls: ["a", "b"].map((job) => ({ name: "subagent", arguments: { prompt: `JOB ${job}` } })),
+  });
+  let release = () => {};
+  const otherHasGoneOn = new Promise((resolve) => (release = resolve));
+  const script = async (conversation, turn) => {
+    const job = jobOf(conversation);
+    if (job === "a") return otherHasGoneOn.then(() => ({ status: 401 }));
+    if (job === "b" && turn === 1) setTimeout(release, 300);
+    return job ? bash(turn === 0 ? "true" : "sleep 60") : main(conversation, turn);
+  };
+  const { trial } = await runProfile({ extends: "standard" }, script);
+  expect(trial).toMatchObject({ status: "error", label: "provider" });
+});
+
 test("the plan refuses a harness that is unknown, unfit, or beyond a policy's reach", async () => {
   const { spec } = await scriptedModel(turns());
   for (const [plugins, message] of [
