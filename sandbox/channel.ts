@@ -16,6 +16,7 @@ const SUPERVISOR = readFileSync(packagePath("sandbox/guest/supervisor.sh"), "utf
 const HEARTBEAT_MS = 2_000;
 const SILENT_HEARTBEATS_UNTIL_LOST = 60;
 const HEARTBEATS_TO_DIE = 3;
+const QUIET_HEARTBEATS_FOR_STATUS = 15;
 const MAX_WRITE_BYTES = 256 * 1024;
 export const KILLED = 137;
 
@@ -40,8 +41,8 @@ interface RunningJob extends Waiting<number> {
   receive(chunk: Buffer): void;
   /** The process that will report the job's exit. */
   reporter?: string | undefined;
-  /** Set while the reporter is missing, to how many chunks of output the channel had carried by then. */
-  missingAtChunk?: number | undefined;
+  /** Set once it has reported, to the heartbeats since in which the channel carried no output. */
+  quietHeartbeats?: number;
   /** Set once it has been killed, to the heartbeats answered since. */
   heartbeatsSinceKill?: number;
 }
@@ -63,7 +64,7 @@ export class Channel {
   readonly #onJobsLost: () => void;
   #nextId = 0;
   #silentHeartbeats = 0;
-  #chunks = 0;
+  #hasCarriedOutput = false;
   #diagnostics = "";
 
   /** `onJobsLost` is called when something inside, such as `kill -9 -1`, has killed or stopped the supervisor's helpers. */
@@ -83,7 +84,9 @@ export class Channel {
         speaker = id;
       }),
     );
-    stdout.on("data", () => this.#chunks++);
+    stdout.on("data", () => {
+      this.#hasCarriedOutput = true;
+    });
     let partialLine = "";
     stderr.setEncoding("utf8").on("data", (text: string) => {
       const lines = (partialLine + text).split("\n");
@@ -224,6 +227,8 @@ export class Channel {
     if (this.#unanswered.delete(Number(id)) && Number(id) !== oldest) {
       this.close("a request was taken off the channel", "jammed");
     }
+    const job = this.#jobs.get(Number(id));
+    if (job && !this.#replies.has(Number(id))) job.quietHeartbeats = 0;
     this.#replies.get(Number(id))?.resolve(value);
     this.#replies.delete(Number(id));
   }
@@ -252,14 +257,18 @@ export class Channel {
     if (++this.#silentHeartbeats > SILENT_HEARTBEATS_UNTIL_LOST) this.close("the sandbox stopped answering", "jammed");
     ignoringLoss(this.#request(":").then(() => this.#checkKilled()));
     for (const [id, job] of this.#jobs) {
-      if (job.reporter === undefined) continue;
-      const check = this.test(`hg_is_running ${job.reporter}`).then((isThere) => {
-        // It may just have ended, with its last output waiting its turn for as long as other jobs print.
-        if (job.missingAtChunk === this.#chunks && this.#jobs.has(id)) this.#onJobsLost();
-        job.missingAtChunk = isThere ? undefined : this.#chunks;
-      });
-      ignoringLoss(check);
+      if (job.quietHeartbeats !== undefined) {
+        // Its status waits its turn for as long as other jobs print, or the machine is too busy to pass it on.
+        job.quietHeartbeats = this.#hasCarriedOutput ? 0 : job.quietHeartbeats + 1;
+        if (job.quietHeartbeats === QUIET_HEARTBEATS_FOR_STATUS) this.#onJobsLost();
+      } else if (job.reporter !== undefined) {
+        const check = this.test(`hg_is_running ${job.reporter}`).then((isThere) => {
+          if (!isThere && job.quietHeartbeats === undefined && this.#jobs.has(id)) this.#onJobsLost();
+        });
+        ignoringLoss(check);
+      }
     }
+    this.#hasCarriedOutput = false;
   }
 }
 

@@ -34,7 +34,7 @@ hg_pump() {
   local byte next text turn count is_flood=0 rounds=0 blocks=(count=1)
   while IFS= read -r -d '' -n 1 byte; do
     text=
-    for ((count = is_flood ? 0 : 80; count; count--)); do
+    for ((count = is_flood ? 0 : 48; count; count--)); do
       [[ $byte ]] && read -t 0 && IFS= read -r -d '' -n 1 next || break
       text+=$byte byte=$next
     done
@@ -54,7 +54,8 @@ hg_pump() {
   done
 } 2>/dev/null
 
-# hg_job ID SCRIPT [service]: runs the script in a process group of its own, and replies to ID with that group.
+# hg_job ID SCRIPT [service]: runs the script in a process group of its own. Replies to ID with that group, and again
+# when the status is on its way.
 hg_job() {
   local fd output
   [[ $3 ]] || hg_mark
@@ -77,7 +78,7 @@ hg_job() {
   hg_reply "$1" $!
   wait $! 2>/dev/null
   # The status follows the output down the same pipe, which background processes may keep open for ever.
-  printf '%s%03d' "$hg_exit" $? >&"$output"
+  printf '%s%03d' "$hg_exit" $? >&"$output" && hg_reply "$1" 0
 }
 
 # The answer gains the process that will report the job's exit.
