@@ -8,6 +8,7 @@ import type { AttemptRecord, Metered, RequestRecord } from "../results/record.ts
 import { type StepRecord, saveSteps } from "../results/steps.ts";
 import { saveTranscript } from "../results/transcript.ts";
 import type { Mount, Platform, Sandbox, SandboxProvider } from "../sandbox/types.ts";
+import { withWaits } from "../sandbox/waits.ts";
 import { judgeUseOf } from "../tasks/judged.ts";
 import { isOffline } from "../tasks/steps.ts";
 import { secretsOfTrial, withoutValues } from "./attempt-files.ts";
@@ -72,10 +73,11 @@ export async function runAttempt(attempt: Attempt): Promise<void> {
       const mounts = await attempt.install(await prepareImages(provider, task, interrupt));
       await provider.share?.(task.environment, mounts);
       times.started_at = new Date().toISOString();
-      const wall = new Clock(Infinity, () => session?.queuedMs ?? 0);
-      sandbox = await provider.start(task.environment, mounts);
+      const timed = withWaits(provider);
+      const wall = new Clock(Infinity, () => (session?.queuedMs ?? 0) + timed.waitedMs);
+      sandbox = await timed.start(task.environment, mounts);
       session = await openSession(attempt, requests);
-      outcome = await runSteps({ ...attempt, sandbox, session, records });
+      outcome = await runSteps({ ...attempt, provider: timed, sandbox, session, records });
       times.wall_ms = wall.elapsedMs;
     } catch (error) {
       outcome = faultFrom(error, interrupt);

@@ -19,7 +19,8 @@ export async function cleanUp(
 ): Promise<Cleaning> {
   const cleaning: Cleaning = { items: [], notes: [] };
   const { trials, cached } = await onEngine(sandbox, images, cleaning.notes);
-  const ofRuns = [...trials, ...temporaryFiles()];
+  const pods = sandbox === "kubernetes" ? await (await import("./kubernetes/leftovers.ts")).clusterLeftovers() : [];
+  const ofRuns = [...pods, ...trials, ...temporaryFiles()];
   const isBusy =
     ofRuns.some(({ owner }) => ownershipOf(owner) === "live") ||
     trials.some(({ owner }) => ownershipOf(owner) === "foreign");

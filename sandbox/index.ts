@@ -9,6 +9,7 @@ export async function openSandboxProvider(names: SandboxName[], secret: string[]
   const reasons: string[] = [];
   for (const name of names) {
     try {
+      if (name === "kubernetes") return await (await import("./kubernetes/provider.ts")).openKubernetes();
       return name === "docker"
         ? await (await import("./docker/provider.ts")).openDocker()
         : await (await import("./local/provider.ts")).openLocal(secret);

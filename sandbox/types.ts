@@ -75,6 +75,8 @@ export interface Platform {
 
 export interface SandboxProvider {
   readonly name: SandboxName;
+  /** The sum of its sandboxes' own, where `withWaits` counts them. */
+  readonly waitedMs?: number;
   readonly platform: Platform;
   /** Why this sandbox cannot honour the environment, or undefined when it can. */
   refusal(environment: Environment): string | undefined;

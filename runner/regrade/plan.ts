@@ -5,7 +5,7 @@ import type { AttemptRecord } from "../../results/record.ts";
 import { keyOf, type RegradeRecord, regradesUnder, withRegrade } from "../../results/regrades.ts";
 import { readAttemptsAsRun, readRegrades } from "../../results/run-folder.ts";
 import { openSandboxProvider } from "../../sandbox/index.ts";
-import type { SandboxName, SandboxProvider } from "../../sandbox/types.ts";
+import { SANDBOX_NAMES, type SandboxProvider } from "../../sandbox/types.ts";
 import { InputError } from "../../support/errors.ts";
 import { packagePath } from "../../support/package-path.ts";
 import { checked, keyword } from "../../support/schema.ts";
@@ -102,11 +102,7 @@ function refuseOtherChanges(manifest: Manifest, plans: TaskPlan[]): TaskPlan[] {
 
 /** The run's own kind of sandbox, since another's files are not the same. */
 export async function providerFor(runDir: string, manifest: Manifest, plans: TaskPlan[]): Promise<SandboxProvider> {
-  const name = checked(
-    keyword<SandboxName>(["docker", "local"]),
-    manifest.sandbox,
-    () => `${runDir}/run.json: sandbox`,
-  );
+  const name = checked(keyword(SANDBOX_NAMES), manifest.sandbox, () => `${runDir}/run.json: sandbox`);
   const tasks = plans.map(({ task }) => task);
   const dirs = [...Object.values(manifest.tasks), ...tasks].flatMap(({ dir }) => (dir && existsSync(dir) ? dir : []));
   const provider = await openSandboxProvider([name], [packagePath(), runDir, ...new Set(dirs)]);

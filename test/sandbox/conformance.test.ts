@@ -11,9 +11,10 @@ import { SandboxError } from "../../sandbox/types.ts";
 import { scratch } from "../support/cli.ts";
 import { hasOwnAddress, OWN_ADDRESS, SANDBOXES } from "../support/sandboxes.ts";
 import { environmentOf, start as startOn, text } from "./environment.ts";
+import { CLUSTERS } from "./kubernetes-cluster.ts";
 import { NODE } from "./world.ts";
 
-describe.each(SANDBOXES)("%s", (name) => {
+describe.each([...SANDBOXES, ...CLUSTERS])("%s", (name) => {
   const start = (settings = {}, mounts = []) => startOn(name, environmentOf(settings), mounts);
 
   async function serve(host) {

@@ -5,6 +5,7 @@ import { answerQuery } from "../../sandbox/network/names.ts";
 import { allows } from "../../sandbox/network/policy.ts";
 import { hasDocker, hasOwnAddress, OWN_ADDRESS, SANDBOXES } from "../support/sandboxes.ts";
 import { COMPOSE, environmentOf, hasCompose, start, text } from "./environment.ts";
+import { CLUSTERS } from "./kubernetes-cluster.ts";
 import { NODE, tryWays, useWorld } from "./world.ts";
 
 const PUBLIC = { network: "public" };
@@ -32,7 +33,7 @@ describe.runIf(hasOwnAddress)("network policies", () => {
   const expectWays = async (service, expected, node?) =>
     expect(await tryWays(service, Object.keys(expected), node)).toEqual(expected);
 
-  test.each(SANDBOXES)("%s follows the policy of each phase", async (name) => {
+  test.each([...SANDBOXES, ...CLUSTERS])("%s follows the policy of each phase", async (name) => {
     const [byName, byRange] = [allowlist("a.test", "*.b.test", "localhost"), allowlist(`${OWN_ADDRESS}/32`)];
     const environment = environmentOf({ ...byName, phasePolicies: [PUBLIC, NONE, byRange] });
     const sandbox = await start(name, environment, [NODE]);
