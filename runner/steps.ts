@@ -42,7 +42,10 @@ export async function runSteps(attempt: Underway): Promise<Outcome> {
       whyCutShort = await prepareStep(sandbox, task, interrupt);
       // A step builds on the ones before, so after a failed one it is no fault of the task's that it cannot begin.
       if (whyCutShort && records.every((it) => isPass(gradeOf(it)))) throw new SetupError(whyCutShort);
-      if (whyCutShort) break;
+      if (whyCutShort) {
+        (records.at(-1) as StepRecord).blocked_next = { detail: whyCutShort };
+        break;
+      }
       hasBegun = true;
       fault = await runStep(attempt, task, baseline);
     } catch (error) {

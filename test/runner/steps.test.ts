@@ -64,8 +64,10 @@ test("steps share a sandbox, and are scored and cut short as in Harbor", async (
   writeFiles(grid.dir, {
     "tasks/mean/steps/a/tests/test.sh": `[[ ! -e b ]] && ${passes}`,
     "tasks/gated/steps/b/tests/test.sh": passes,
+    "tasks/bad-setup-after-a-fail/steps/a/tests/test.sh": `echo 0.25 >${REWARD}`,
   });
-  const { stdout } = await harnessgrid(["regrade", grid.runDir, "mean", "gated"]);
+  const { stdout } = await harnessgrid(["regrade", grid.runDir, "mean", "gated", "bad-setup-after-a-fail"]);
+  expect(stdout).toContain("failed (0) → failed (0.25), from its files");
   expect(stdout).toContain("failed (0.5) → passed (1), from its files");
   expect(stdout).toMatch(/gated: the scores still use the OLD.*the trial never ran the step \\"c/s);
 });
