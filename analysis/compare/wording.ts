@@ -102,7 +102,7 @@ function verdictOf(group: Group): string {
   if (beaten === pairs.length) return `${lead}, and is clearly better than the other ${beaten}.`;
   const [open, withheld, worse] = [named("open", "b"), named("withheld", "b"), named("worse", "b")];
   return [
-    `${lead}, and is clearly better than ${beaten || "none"} of the other ${pairs.length}.`,
+    `${lead}, ${beaten > 0 ? `and is clearly better than ${beaten}` : "but is not clearly better than any"} of the other ${pairs.length}.`,
     open && `It cannot be told from ${open}.`,
     worse && `On the tasks they share, it is worse than ${worse}.`,
     withheld && `Missing trials leave no verdict against ${withheld}.`,
