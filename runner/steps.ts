@@ -96,8 +96,8 @@ async function runStep(attempt: Underway, task: Task, baseline: Baseline | undef
   // Grading these too would keep the ones that pass anyway and run only the others again, which raises the score.
   if (fault) return fault;
 
-  const waitedBefore = provider.waitedMs ?? 0;
-  const clock = new Clock(Infinity, () => (provider.waitedMs ?? 0) - waitedBefore);
+  const waitedBefore = attempt.provider.waitedMs ?? 0;
+  const clock = new Clock(Infinity, () => (attempt.provider.waitedMs ?? 0) - waitedBefore);
   const grading = gradingOf(attempt, task);
   const collection = await collect(sandbox, grading);
   saveArtifacts(dir, collection, secrets);
