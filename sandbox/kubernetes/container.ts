@@ -50,11 +50,15 @@ export class Container implements Service {
     const { user = this.#defaults.user ?? "", cwd = this.#defaults.cwd ?? "/" } = options;
     const variables = Object.entries({ ...this.#defaults.env, ...options.env }).map((pair) => pair.join("="));
     const box = this.#busybox;
-    const account = quote(user.split(":")[0] || "0");
-    const home = `$(${box} awk -F: -v user=${account} '$1 == user || $3 == user { print $6; exit }' /etc/passwd 2>/dev/null)`;
-    const become = isRoot(user) ? "" : `${box} start-stop-daemon -S -p /no/such/file -c ${quote(user)} -x ${box} --`;
-    return this.script(`exec </dev/null 2>&1; home=${home}; ${box} mkdir -p ${quote(cwd)}; cd ${quote(cwd)} &&
-      exec ${become || box} env "HOME=\${home:-/}" ${quote(...variables, ...command)}`);
+    const [name, group] = user.split(":");
+    // With no namespace to enter, nsenter only changes the user. BusyBox has nothing else that takes any number.
+    const become = isRoot(user) ? "" : `${box} nsenter -F -S "\${uid:-$user}" -G "\${gid:-\${group:-0}}" --`;
+    return this.script(`exec </dev/null 2>&1; user=${quote(name || "0")} group=${quote(group ?? "")}
+      field() { ${box} awk -F: -v key="$2" -v n="$3" '$1 == key || $3 == key { print $n; exit }' "/etc/$1" 2>/dev/null; }
+      uid=$(field passwd "$user" 3) home=$(field passwd "$user" 6)
+      gid=$(if [ "$group" ]; then field group "$group" 3; else field passwd "$user" 4; fi)
+      ${box} mkdir -p ${quote(cwd)}; cd ${quote(cwd)} &&
+      exec ${become} ${box} env "HOME=\${home:-/}" ${quote(...variables, ...command)}`);
   }
 
   exec(command: string, options: ExecOptions = {}): Promise<ExecResult> {

@@ -47,8 +47,11 @@ async function checkPods(cluster: Cluster, arch: string, image: string): Promise
     const starts = await Promise.allSettled([caller, callee].map((pod) => pod.start(spec, undefined)));
     for (const start of starts) if (start.status === "rejected") throw start.reason;
     const call = `printf 'GET / HTTP/1.0\\r\\n\\r\\n' | nc -w 3 ${quote((await callee.address()) ?? "")} ${PORT}`;
-    const { output } = await new Container(caller, KEEPER, "busybox").exec(call);
-    if (!output.includes("HTTP/"))
+    const isReached = async (from: Pod): Promise<boolean> =>
+      (await new Container(from, KEEPER, "busybox").exec(call)).output.includes("HTTP/");
+    // Or silence would prove nothing.
+    if (!(await isReached(callee))) throw new Error("a pod cannot reach its own address");
+    if (!(await isReached(caller)))
       return { check: "pods", status: "ok", detail: "They run, and cannot reach each other" };
     return {
       check: "pods",
