@@ -15,7 +15,7 @@ import type { Dashboard } from "../../dashboard.ts";
 import type { PricedEvidence } from "../../evidence.ts";
 import type { Figure as FigureSpec } from "../../figures/figure.ts";
 import { forest } from "../../figures/forests.ts";
-import { findCell, type ShownCell, shownCells } from "../../shown-cells.ts";
+import { findCell, type ShownCell, shownCells, withCells } from "../../shown-cells.ts";
 import { tryComparing, withoutScripted } from "../../verdict.ts";
 import { Figure } from "../chart.tsx";
 import { Headline, More, Name, Notes, rowsShown, Sections, Table } from "../parts.tsx";
@@ -118,7 +118,8 @@ export function TwoCells({ dashboard, evidence, a, b, params }: PairProps): VNod
   const { result, efficiency } = useMemo(() => {
     const cells = all.filter(({ id }) => id === a || id === b);
     const results = evidence.cells.filter((it) => findCell(cells, it));
-    return { result: compared(evidence, cells), efficiency: efficiencyOf(results, evidence.costsOf) };
+    const efficiency = withCells(cells, efficiencyOf(results, evidence.costsOf)).map(({ row }) => row);
+    return { result: compared(evidence, cells), efficiency };
   }, [evidence, a, b]);
   if (typeof result === "string") return <p class="empty">{result}</p>;
   const { headline, figure, tables, notes } = result;
