@@ -1,4 +1,4 @@
-import { appendFileSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
@@ -51,6 +51,8 @@ test("killed at 50 seeded moments, a run has each trial once and every request t
     if (index % 10 === 0)
       for (const log of ["attempts", "requests"]) appendFileSync(join(grid.runDir, `${log}.jsonl`), '{"trial":"to');
   }
+  // Sums that cannot be saved, as on a full disk, do not make a finished run fail.
+  mkdirSync(join(grid.runDir, ".ledger.json"));
   expect((await run()).exitCode).toBe(0);
   endLife();
 
