@@ -12,7 +12,7 @@ test.concurrent.for([
   [`${ORACLE}repeat: 3`, 'grid.yaml:3:1: unknown key "repeat". Did you mean "repeats"?'],
   [`${ORACLE}repeats: 0`, "grid.yaml:3:1: repeats: Too small"],
   [`${ORACLE}repeats: 2000000`, "2000000 trials are too many"],
-  [`${ORACLE}tasks: [other]`, "grid.yaml:3:1: the key \"tasks\" is there twice"],
+  [`${ORACLE}tasks: [other]`, 'grid.yaml:3:1: the key "tasks" is there twice'],
   [`${ORACLE}budget: 20`, /grid.yaml:3:1: budget: .*currency/],
   [`${ORACLE}window: offpeak`, 'grid.yaml:3:1: window: unknown value "offpeak". Did you mean "off-peak"?'],
   [`${ORACLE}exclude: [on]`, 'grid.yaml:3:11: "on" matches no task'],
@@ -67,7 +67,7 @@ test.each([
     { "tasks/bad/environment/Dockerfile": "FROM debian\nRUN make" },
     /bad .*needs a build step.*docker.*-x NAME/s,
   ],
-  ["needs a GPU", { "tasks/bad/task.toml": "[environment]\ngpus = 1" }, /bad .*does not support: .*GPU/],
+  ["needs a GPU", { "tasks/bad/task.toml": "[environment]\ngpus = 1" }, /bad .*asks for a GPU/],
 ])("a task that %s stops the whole run before any request", async (_, files, message) => {
   const model = await scriptedModel(() => ({ text: "Done." }));
   const { exitCode, stderr } = await project(
@@ -81,7 +81,7 @@ test("the plan crosses the axes, runs a harness with no model once, and says whi
   const models = ["a", "b"].map((id) => ({ id, base_url: "http://127.0.0.1:9/v1" }));
   const files = { ...task("one"), "lean.yaml": "extends: minimal" };
   const grid = project(
-    { models, harnesses: ["builtin", "oracle"], profiles: ["standard", "./lean.yaml"], repeats: 3 },
+    { models, harnesses: ["builtin", "oracle"], profiles: ["creator", "./lean.yaml"], repeats: 3 },
     files,
   );
   const plan = JSON.parse((await grid.plan(["--json"])).stdout);
@@ -90,8 +90,8 @@ test("the plan crosses the axes, runs a harness with no model once, and says whi
     "b builtin lean",
     "none oracle standard",
   ]);
-  expect(plan).toMatchObject({ trials: 9, left_out: [{ harness: "builtin", profile: "standard" }] });
-  expect((await grid.plan()).stderr).toContain("left out: builtin · standard");
+  expect(plan).toMatchObject({ trials: 9, left_out: [{ harness: "builtin", profile: "creator" }] });
+  expect((await grid.plan()).stderr).toContain("left out: builtin · creator");
 });
 
 test("a grid means the same however it was saved or typed, and from whichever folder it is read", async () => {
@@ -106,5 +106,5 @@ test("a grid means the same however it was saved or typed, and from whichever fo
 
 test("the example grid is a valid plan", async () => {
   const { exitCode, stdout } = await harnessgrid(["plan", "examples/grid.yaml", "-e", "local"]);
-  expect([exitCode, stdout]).toEqual([0, expect.stringContaining("4 cells × 6 tasks × 3 repeats")]);
+  expect([exitCode, stdout]).toEqual([0, expect.stringContaining("4 cells × 30 tasks × 3 repeats")]);
 });
