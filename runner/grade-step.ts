@@ -26,8 +26,8 @@ export interface Grading {
   interrupt: AbortSignal;
   /** Absent when no model may be called. */
   judging?: Judging;
-  /** The agent was the task's own solution, so no fault can be laid at its door. */
-  isSolution?: boolean;
+  /** `oracle` and `nop` test the task, so what goes wrong with them is the task's fault. */
+  isBlameless?: boolean;
 }
 
 export const NOTHING: Grade = { reward: 0, rewards: { reward: 0 } };
@@ -76,7 +76,7 @@ export async function gradeStep(
 
 /** Whether a fresh sandbox gets as far as a grade. */
 export async function gradesSolution(grading: Grading): Promise<boolean> {
-  if (grading.isSolution || grading.interrupt.aborted) return false;
+  if (grading.isBlameless || grading.interrupt.aborted) return false;
   try {
     return "reward" in (await gradeSolution(grading)).grade && !grading.interrupt.aborted;
   } catch (error) {

@@ -1,5 +1,6 @@
 // The heart of an attempt: for each step, the agent and then the verifier.
 import { join } from "node:path";
+import { nop } from "../adapters/nop.ts";
 import { oracle } from "../adapters/oracle.ts";
 import type { Session } from "../gateway/types.ts";
 import { saveChanges } from "../results/changes.ts";
@@ -78,7 +79,13 @@ async function failOrThrow(error: unknown, attempt: Underway, task: Task, agentM
 
 function gradingOf(attempt: Underway, task: Task): Grading {
   const { provider, interrupt, trial } = attempt;
-  return { provider, task, interrupt, judging: attempt, isSolution: trial.arm.harness.adapter.name === oracle.name };
+  return {
+    provider,
+    task,
+    interrupt,
+    judging: attempt,
+    isBlameless: [oracle.name, nop.name].includes(trial.arm.harness.adapter.name),
+  };
 }
 
 /** Resolves to the fault that left the step without a grade, if there was one. */
