@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Database } from "../../results/database.ts";
 import { RunWriter } from "../../results/run-folder.ts";
-import { harnessgrid, scratch, sql } from "../support/cli.ts";
+import { harnessgrid, scratch } from "../support/cli.ts";
 import { attempt, request, writeRun } from "../support/runs.ts";
 
 const rows = (query, ...dirs) => Database.over(dirs, (database) => database.rows(query));
@@ -26,9 +26,9 @@ test("each table gives back the record, whatever the host's time zone and calend
 test("counts are numbers, and no value or column is lost", async () => {
   const query = `SELECT count(*) a, sum(turns) a, list(turns) list, 9007199254740993 big, 'nan'::DOUBLE nan,
     'infinity'::TIMESTAMP never FROM trials`;
-  expect(await sql(query, await writeRun({ attempts: [attempt()] }))).toEqual([
-    { a: 1, "a:1": 1, list: [1], big: "9007199254740993", nan: "NaN", never: "infinity" },
-  ]);
+  expect(
+    JSON.parse((await harnessgrid(["sql", query, await writeRun({ attempts: [attempt()] }), "--json"])).stdout),
+  ).toEqual([{ a: 1, "a:1": 1, list: [1], big: "9007199254740993", nan: "NaN", never: "infinity" }]);
 });
 
 test("prints a table", async () => {

@@ -20,11 +20,10 @@ export function harnessgrid(args, { cwd = undefined, env = {} } = {}) {
   });
 }
 
-/** The rows of a query over a run folder. */
+/** The rows that `sql --json` prints. Nearly every test reads its run back, and a process for each is minutes of CI. */
 export async function sql(query, ...runs) {
-  const { exitCode, stdout, stderr } = await harnessgrid(["sql", query, ...runs, "--json"]);
-  if (exitCode !== 0) throw new Error(stderr);
-  return JSON.parse(stdout);
+  const { Database } = await import("../../results/database.ts");
+  return Database.over(runs, (database) => database.rows(query));
 }
 
 /** A folder, holding `files`, that lasts until the end of the test. A concurrent test passes its own hook. */
