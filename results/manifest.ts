@@ -11,6 +11,8 @@ export interface Manifest {
   seed: number | null;
   repeats: number;
   sandbox: string | null;
+  /** Those that the grid set. */
+  caps?: Partial<Record<"processes" | "memory_mb" | "disk_mb", number | undefined>> | undefined;
   /** The grid file or flags, as an error message would name them. */
   source: string;
   cells: Cell[];

@@ -97,7 +97,7 @@ function differences(a: Folder, b: Folder): string[] {
 
 /** All that a result depends on. Paths, keys and concurrency differ from machine to machine. */
 function gridOf(manifest: Manifest): Record<string, Map<string, unknown>> {
-  const { name, sandbox, shard, judge } = manifest;
+  const { name, sandbox, caps, shard, judge } = manifest;
   const one = (value: unknown): Map<string, unknown> => new Map(value === undefined ? [] : [["", value]]);
   const each = <Value>(table: Record<string, Value>, pick: (value: Value) => unknown): Map<string, unknown> =>
     new Map(Object.entries(table).map(([key, value]) => [key, pick(value)]));
@@ -105,6 +105,7 @@ function gridOf(manifest: Manifest): Record<string, Map<string, unknown>> {
   return {
     name: one(name),
     sandbox: one(sandbox),
+    caps: one(caps),
     "number of shards": one(shard?.count),
     models: each(manifest.models, model),
     judge: one(judge && model(judge)),

@@ -31,6 +31,7 @@ export function manifestOf(plan: Plan): Manifest {
     seed,
     repeats,
     sandbox: provider.name,
+    caps: plan.caps,
     ...(shard && { shard: { index: shard.index, count: shard.count, tasks: shard.tasks, dealt: shard.dealt } }),
     ...(plan.fork && { fork: plan.fork.point }),
     cells: arms.map(({ cell }) => cell),
@@ -76,6 +77,8 @@ export function nextManifest(
   if (used.tasks.size > 0 && earlier.sandbox !== planned.sandbox) {
     changes.push(`  sandbox: it was ${earlier.sandbox} (-e ${earlier.sandbox}), and is now ${planned.sandbox}`);
   }
+  const otherCaps = used.tasks.size > 0 ? differingKeys(earlier.caps ?? {}, planned.caps ?? {}) : [];
+  if (otherCaps.length > 0) changes.push(`  caps: they differ in ${otherCaps.join(", ")}`);
   if (isJudged && earlier.judge && planned.judge) {
     const changed = differingKeys(earlier.judge, planned.judge).filter((key) => !FREE_TO_CHANGE.models.includes(key));
     if (changed.length > 0)

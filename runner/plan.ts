@@ -13,7 +13,7 @@ import { environmentsOf, isOffline } from "../tasks/steps.ts";
 import type { Task } from "../tasks/types.ts";
 import { resolveAxes } from "./axes.ts";
 import { type Arm, crossAxes, type LeftOut, modelsOf } from "./cells.ts";
-import type { Grid } from "./grid.ts";
+import type { Grid, GridSettings } from "./grid.ts";
 import { planJudge } from "./judge-plan.ts";
 import { refuseRevealingFolders, refuseUnmeteredCaps } from "./own-harnesses.ts";
 import { pinsOf } from "./pins.ts";
@@ -41,6 +41,7 @@ export interface Plan {
   provider: SandboxProvider;
   concurrency: number;
   retries: number;
+  caps?: GridSettings["caps"];
   outageSec?: number | undefined;
   budget: Money | undefined;
   window: "any" | "off-peak";
@@ -104,7 +105,17 @@ export async function planGrid(
   const provider = await openSandboxProvider(sandbox === "auto" ? auto : [sandbox], [packagePath(), ...secret]);
   await refuseUnfitTasks(tasks, arms, provider);
 
-  const settings = { judge, repeats, seed, concurrency, retries, budget, window, outageSec: grid.settings.outage_sec };
+  const settings = {
+    judge,
+    repeats,
+    seed,
+    concurrency,
+    retries,
+    budget,
+    window,
+    caps: grid.settings.caps,
+    outageSec: grid.settings.outage_sec,
+  };
   return { name, source, arms, leftOut, tasks, trials, provider, warnings: warningsOf(arms), ...settings };
 }
 

@@ -58,6 +58,7 @@ export async function planFork(run: Run, parent: AttemptRecord, steps: Step[], o
       tasks: [trial.task],
     },
     ...{ repeats: 1, trials: 1, seed: 0, provider, concurrency: 1, retries: 2, budget: options.budget, window: "any" },
+    caps: run.manifest.caps,
     judge: forkedJudge(run, trial.task, options),
     warnings: [...changes.map((change) => `Not as recorded: ${change}`), ...warningsOf([arm])],
     fork: { point, prepare: (attempt) => forked(attempt, { point, parent, from: trial.arm, stepOf }, newPrelude()) },

@@ -103,7 +103,7 @@ export function locateTasks(
 ): { grants: Grants; tasks: Map<string, Task>; taskNamed(name: string): Task } {
   const allow = checked(z.array(keyword(HOST_ACCESS)), where.allow ?? [], () => "--allow");
   const grants = grantsOf(
-    { allow, pass_env: where.passEnv },
+    { allow, pass_env: where.passEnv, caps: manifest.caps },
     "--pass-env",
     Object.values(manifest.models) as unknown as Model[],
   );

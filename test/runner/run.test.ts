@@ -74,12 +74,18 @@ test("a changed task, model or profile is never mixed with old results", async (
   const grid = project(settings, { ...task("a"), "lean.yaml": "extends: minimal" });
   await grid.run();
   writeFiles(grid.dir, { "tasks/a/instruction.md": "Easier now.", "lean.yaml": "extends: minimal\neffort: low" });
-  grid.setGrid({ ...settings, repeats: 2, models: [{ ...model.spec, model: "other", concurrency: 1 }] });
+  grid.setGrid({
+    ...settings,
+    repeats: 2,
+    models: [{ ...model.spec, model: "other", concurrency: 1 }],
+    caps: { processes: 99 },
+  });
   const { exitCode, stderr } = await grid.run();
   expect(exitCode).toBe(2);
   expect(stderr).toContain(
     '  models: "m" differs in its model\n  tasks: "a" differs in its hash\n  profiles: "lean" differs in its effort\n',
   );
+  expect(stderr).toContain("  caps: they differ in processes\n");
   expect(model.requests).toHaveLength(2);
 });
 
