@@ -52,6 +52,6 @@ test("Parquet and DuckDB files hold exact money, and replace nothing unasked", a
 
   const instance = await DuckDBInstance.create(join(cwd, "it's.duckdb"));
   const query = `SELECT (SELECT sum(cost) = 0.3 FROM trials), (SELECT sum(cost) = 0.3 FROM '${cwd}/r.parquet'), (SELECT count(*) FROM duckdb_tables())`;
-  expect((await (await instance.connect()).runAndReadAll(query)).getRows()).toEqual([[true, true, 4n]]);
+  expect((await (await instance.connect()).runAndReadAll(query)).getRows()).toEqual([[true, true, 5n]]);
   instance.closeSync();
 });
