@@ -14,7 +14,7 @@ export async function blameAgent(error: unknown, sandbox: Sandbox, grading: Grad
   const isDamaged = !sandbox.lost.aborted && (error instanceof CommandError || error instanceof SetupError);
   if (!wreck && !isDamaged) return undefined;
   await sandbox.close();
-  // A judge is paid for each grading, so the sandbox's account has to do.
+  // The control has no judge, and so cannot tell a fault in reaching one from the agent's damage.
   if (!(judgeUseOf(grading.task) ? wreck : await gradesSolution(grading))) return undefined;
   const detail = `The agent broke its sandbox: ${(wreck?.reason ?? messageOf(error)).replace(/\.$/, "")}.`;
   return { label: wreck?.isOverCap ? "limit" : "wrong-answer", detail };

@@ -14,7 +14,7 @@ import type { Task } from "../tasks/types.ts";
 import { type Collection, collectArtifacts, placeArtifacts } from "./artifacts.ts";
 import { Clock } from "./clock.ts";
 import { failedFetch, fatalFetch } from "./fetch-failure.ts";
-import { type Judging, withJudge } from "./judge.ts";
+import { ANSWER_FILE, isJudgesFault, type Judging, withJudge } from "./judge.ts";
 import { awaitServices, prepareStep } from "./prepare-step.ts";
 import { type Grade, isPass } from "./reward.ts";
 import { type Verification, verify } from "./verify.ts";
@@ -25,7 +25,7 @@ export interface Grading {
   task: Task;
   interrupt: AbortSignal;
   /** Absent when no model may be called. */
-  judging?: Judging;
+  judging?: Judging | undefined;
   /** `oracle` and `nop` test the task, so what goes wrong with them is the task's fault. */
   isBlameless?: boolean;
 }
@@ -62,23 +62,35 @@ export async function gradeStep(
   collection: Collection,
   grading: Grading,
 ): Promise<Verification> {
-  const first = await verifyOnce(sandbox, collection, grading);
-  // A judge is paid for each grading.
-  if (grading.interrupt.aborted || judgeUseOf(grading.task)) return first;
+  let wasJudged = false;
+  const judging: Judging | undefined = grading.judging && {
+    ...grading.judging,
+    onRequest(row) {
+      wasJudged = true;
+      grading.judging?.onRequest(row);
+    },
+  };
+  const first = await verifyOnce(sandbox, collection, { ...grading, judging });
+  // A judge is paid for each grading, and a fault of its own is never the agent's.
+  if (grading.interrupt.aborted || wasJudged || isJudgesFault(first)) return first;
   const again = (): Promise<Verification> => verifyOnce(sandbox, collection, grading);
-  if (grading.task.verifier.fetches && fatalFetch(first)) return afterFailedFetch(first, again, grading);
+  if (grading.task.verifier.fetches && !judgeUseOf(grading.task) && fatalFetch(first))
+    return afterFailedFetch(first, again, grading);
   if ("reward" in first.grade || !(await gradesSolution(grading))) return first;
 
   // The cause may have passed, as when the machine was busy.
   const second = await again();
-  return "reward" in second.grade || grading.interrupt.aborted ? second : agentsDoing(second, second.grade.fault);
+  if ("reward" in second.grade || grading.interrupt.aborted || isJudgesFault(second)) return second;
+  return agentsDoing(second, second.grade.fault);
 }
 
-/** Whether a fresh sandbox gets as far as a grade. */
+/** Whether a fresh sandbox gets as far as a grade, or as an answer for a judge, which is not asked. */
 export async function gradesSolution(grading: Grading): Promise<boolean> {
   if (grading.isBlameless || grading.interrupt.aborted) return false;
   try {
-    return "reward" in (await gradeSolution(grading)).grade && !grading.interrupt.aborted;
+    const { grade, files } = await gradeSolution({ ...grading, judging: undefined });
+    const hasAnswer = judgeUseOf(grading.task) !== undefined && files.has(ANSWER_FILE);
+    return ("reward" in grade || hasAnswer) && !grading.interrupt.aborted;
   } catch (error) {
     if (error instanceof SandboxError || error instanceof SetupError) return false;
     throw error;

@@ -13,7 +13,7 @@ import type { Task } from "../tasks/types.ts";
 import { type Case, judgePrompt, readVerdict } from "./judge-prompt.ts";
 import type { Grade } from "./reward.ts";
 
-const ANSWER_FILE = "answer.txt";
+export const ANSWER_FILE = "answer.txt";
 /** Asking again is far cheaper than running the agent again. */
 const ASKS = 3;
 const MAX_REQUESTS = 200;
@@ -33,6 +33,7 @@ interface NoVerdict {
   fault: string;
   label?: ErrorLabel | undefined;
   permanent?: boolean | undefined;
+  isJudges?: true;
 }
 
 interface Tested {
@@ -58,6 +59,10 @@ export async function withJudge<Result extends Tested>(
   if (answer === undefined)
     return { ...tested, grade: { fault: `The verifier left no ${ANSWER_FILE} for the judge.` } };
   return { ...tested, grade: answer ? await judgeAnswer(judging, judge, { ...use, answer }) : gradeOf(false) };
+}
+
+export function isJudgesFault({ grade }: Tested): boolean {
+  return "isJudges" in grade;
 }
 
 function gradeOf(isCorrect: boolean): Grade {
@@ -91,7 +96,7 @@ async function judgeAnswer(judging: Judging, judge: Model, judged: Case): Promis
   } finally {
     await session.close();
   }
-  return faultOf((await session.close()).ending) ?? { fault };
+  return { ...(faultOf((await session.close()).ending) ?? { fault }), isJudges: true };
 }
 
 /** Such tests tend to score an outage as 0, so what the gateway saw overrules their reward. */
@@ -120,7 +125,7 @@ async function lendJudge<Result extends Tested>(
     const { ending } = await session.close();
     const detail = failure ?? ending?.detail;
     const fault = faultOf(ending) ?? (detail && { fault: `The judge failed: ${detail}` });
-    return fault ? { ...tested, grade: fault } : tested;
+    return fault ? { ...tested, grade: { ...fault, isJudges: true } } : tested;
   } finally {
     await session.close();
   }

@@ -6,7 +6,7 @@ import { readGrid } from "../../runner/grid.ts";
 import { planJudge } from "../../runner/judge-plan.ts";
 import { judgePrompt, readVerdict } from "../../runner/judge-prompt.ts";
 import { harnessgrid } from "../support/cli.ts";
-import { scriptedModel } from "../support/grids.ts";
+import { bash, project, scriptedModel, task, turns } from "../support/grids.ts";
 import { agent, importing, jsonl } from "../tasks/import/support.ts";
 import { taskWith } from "../tasks/task-folder.ts";
 
@@ -89,6 +89,27 @@ test("a resume counts what the judge spent, even for an attempt that was never r
   expect((await it.run()).exitCode).toBe(3);
   expect(judge.requests).toHaveLength(2);
   expect(readFileSync(join(it.runDir, "attempts.jsonl"), "utf8")).toContain('"label":"budget"');
+});
+
+test("an agent that hangs a judged task's verifier fails, and a verifier that hangs by itself is an error", async () => {
+  const judge = await judgeModel((_, seal) => ({ text: `${seal}: correct` }));
+  const model = await scriptedModel(turns(bash("mkfifo answer")));
+  const judged = (name, test) => ({
+    ...task(name, { test, solve: "echo Paris >answer", toml: "[verifier]\ntimeout_sec = 2" }),
+    [`tasks/${name}/tests/harnessgrid-judge.json`]: JSON.stringify({
+      kind: "answer",
+      question: "Q",
+      references: ["A"],
+    }),
+  });
+  const files = { ...judged("hung", "cat answer >/logs/verifier/answer.txt"), ...judged("slow", "sleep 60") };
+  const grid = project({ models: [model.spec], judge: judge.spec, retries: 0 }, files);
+  await grid.run();
+  expect(await grid.sql("SELECT task, status FROM attempts ORDER BY task")).toEqual([
+    { task: "hung", status: "failed" },
+    { task: "slow", status: "error" },
+  ]);
+  expect(judge.requests).toEqual([]);
 });
 
 test("a judged task with several steps is refused", async () => {
