@@ -186,8 +186,7 @@ describe.each([...SANDBOXES, ...CLUSTERS])("%s", (name) => {
 
   test("looks for leftovers among processes that are ending", async () => {
     const sandbox = await start();
-    sandbox.spawn("while :; do /bin/true & /bin/true; wait; done", {}, () => {});
-    await sandbox.exec("true");
+    await new Promise((begun) => sandbox.spawn("echo; while :; do /bin/true & /bin/true; wait; done", {}, begun));
     for (let round = 0; round < 300; round++) expect(await sandbox.hasLeftovers()).toBe(true);
   });
 
