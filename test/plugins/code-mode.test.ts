@@ -26,7 +26,7 @@ describe.runIf(hasNode)("code mode", () => {
       [`return await tools.bash({ command: "echo hi; exit 3" })`, /^\{"output":"hi\\?n?","exitCode":3\}$/],
       [
         `const fs = await import("node:fs"); return [process.cwd(), process.getuid(), fs.existsSync("done"), typeof name]`,
-        '["/app",65534,true,"undefined"]',
+        `["/app",${SANDBOX === "docker" ? 65534 : 0},true,"undefined"]`,
       ],
       [`return Math.max(...await Promise.all(Array.from({ length: 7 }, () => tools.overlap())))`, "3"],
       [
@@ -80,7 +80,7 @@ describe.runIf(hasNode)("code mode", () => {
         files: {
           "overlap.ts": OVERLAP,
           ...task("one", {
-            toml: '[agent]\nuser = "nobody"',
+            toml: SANDBOX === "docker" ? '[agent]\nuser = "nobody"' : "",
             dockerfile: SANDBOX === "docker" ? "RUN chmod 777 /app" : "",
           }),
         },
