@@ -4,6 +4,7 @@ import { delimiter, dirname, join } from "node:path";
 import type { Platform } from "../../sandbox/types.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { cachePath } from "../../support/package-path.ts";
+import { openRoutes } from "../../support/proxy.ts";
 import { type CacheEntry, sha256 } from "./cache.ts";
 import { runTool } from "./tool.ts";
 
@@ -124,15 +125,15 @@ export function mirrorOf(variable: string, site: string): string {
 }
 
 async function download(url: string): Promise<Buffer> {
-  const { EnvHttpProxyAgent, fetch } = await import("undici");
-  const dispatcher = new EnvHttpProxyAgent();
+  const { fetch } = await import("undici");
+  const routes = await openRoutes();
   try {
-    const response = await fetch(url, { dispatcher });
+    const response = await fetch(url, { dispatcher: routes });
     if (!response.ok) throw new Error(`HTTP ${response.status}`);
     return Buffer.from(await response.arrayBuffer());
   } catch (error) {
     throw new Error(`${url}: ${messageOf((error as Error).cause ?? error)}`);
   } finally {
-    await dispatcher.destroy();
+    await routes.destroy();
   }
 }
