@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { Dispatcher } from "undici";
+import { openRoutes } from "../support/proxy.ts";
 import type { Outbound } from "./outbound.ts";
 
 export interface Listener {
@@ -17,18 +18,15 @@ export interface Call {
 
 /** Connections to providers. It follows no redirect and retries nothing. */
 export class Upstream {
-  readonly #direct: Dispatcher;
-  readonly #proxied: Dispatcher;
+  readonly #routes: Dispatcher;
 
-  private constructor(direct: Dispatcher, proxied: Dispatcher) {
-    this.#direct = direct;
-    this.#proxied = proxied;
+  private constructor(routes: Dispatcher) {
+    this.#routes = routes;
   }
 
   static async create(silenceMs: number): Promise<Upstream> {
-    const { Agent, EnvHttpProxyAgent } = await import("undici");
     const options = { headersTimeout: silenceMs, bodyTimeout: silenceMs, allowH2: false, connect: { timeout: 30_000 } };
-    return new Upstream(new Agent(options), new EnvHttpProxyAgent(options));
+    return new Upstream(await openRoutes(options));
   }
 
   /** What the listener throws ends the call. */
@@ -39,8 +37,7 @@ export class Upstream {
     const ended: Call["ended"] = new Promise((resolve) => {
       end = (error) => resolve({ error, wasSent: controller !== undefined });
     });
-    const isLoopback = /^(localhost|127\.[\d.]+|\[::1\])$/.test(url.hostname);
-    (isLoopback ? this.#direct : this.#proxied).dispatch(
+    this.#routes.dispatch(
       {
         origin: url.origin,
         path: url.pathname + url.search,
@@ -72,6 +69,6 @@ export class Upstream {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.#direct.destroy(), this.#proxied.destroy()]);
+    await this.#routes.destroy();
   }
 }
