@@ -1,10 +1,12 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
+import { EXTERNAL, leanLibraries, REQUIRE, refuseHiddenExports } from "./build/libraries.mjs";
+import { licencesOf } from "./build/licences.mjs";
 
 rmSync("dist", { recursive: true, force: true });
 
 // Splitting keeps each command's code behind its dynamic import, so that start-up loads only what is used.
-await build({
+const program = await build({
   entryPoints: { harnessgrid: "cli/main.ts", index: "api/index.ts", "json-schemas": "cli/json-schemas.ts" },
   outdir: "dist",
   bundle: true,
@@ -12,9 +14,19 @@ await build({
   format: "esm",
   platform: "node",
   target: "node20",
-  packages: "external",
-  sourcemap: true,
+  external: EXTERNAL,
+  plugins: [leanLibraries],
+  banner: { js: REQUIRE },
+  // V8 checks a literal's Unicode properties as it reads the file, even in code that never runs.
+  supported: { "regexp-set-notation": false, "regexp-unicode-property-escapes": false },
+  // Names and short lines stay, so that a stack trace can be read.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 160,
+  legalComments: "none",
+  metafile: true,
 });
+refuseHiddenExports(program.metafile);
 
 const { jsonSchemas } = await import("./dist/json-schemas.js");
 mkdirSync("dist/schemas");
@@ -23,13 +35,16 @@ for (const [name, schema] of Object.entries(jsonSchemas())) {
 }
 
 // The front end, which a page inlines: main.js, and main.css from the style sheets that it imports.
-await build({
+const page = await build({
   entryPoints: ["dashboards/browser/main.tsx"],
   outdir: "dist/browser",
   bundle: true,
   minify: true,
   target: "es2023",
+  metafile: true,
   banner: {
     js: "/* Holds Vega and Vega-Lite (BSD-3-Clause, UW Interactive Data Lab), D3 (ISC), Preact and big.js (MIT). */",
   },
 });
+
+writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licencesOf([program.metafile, page.metafile]));

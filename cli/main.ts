@@ -21,6 +21,8 @@ program
   });
 for (const register of COMMANDS) register(program);
 
+// Node spares only node_modules these warnings, and a user can do nothing about a bundled library's `url.parse`.
+process.noDeprecation = true;
 // Progress that nobody can read, as after its terminal has closed, is no reason to lose the trials under way.
 process.stderr.on("error", () => {});
 // A reader such as `head` may close the pipe early.

@@ -1,0 +1,61 @@
+// Libraries are bundled, because Node takes longer to find and load their hundreds of files than most commands take.
+import undici from "undici";
+
+/** What users install: binaries, and what only some of them need. `canvas` is an option of Vega's that nothing uses. */
+export const EXTERNAL = [
+  "@duckdb/node-api",
+  "@kubernetes/client-node",
+  "canvas",
+  "esbuild",
+  "fs-native-extensions",
+  "ssh2",
+];
+
+/** A CommonJS library reaches Node's own modules through `require`, which a module lacks. */
+export const REQUIRE = 'import{createRequire as requireAt}from"node:module";const require=requireAt(import.meta.url);';
+
+const LEFT_OUT = `
+  function leftOut() { throw new Error("The build leaves this part of dockerode out. See build/libraries.mjs."); }
+  module.exports = Object.assign(leftOut, { followProgress: leftOut, pack: leftOut });`;
+
+/** Imports, by importer and name, whose module is replaced. `real` is the path of that module, quoted. */
+const REPLACED = [
+  // Images are built by Docker's own program, so dockerode needs no gRPC, protobuf or tar.
+  { importer: /dockerode.lib/, name: /^(\.\/session|\.\/buildkit|tar-fs)$/, by: () => LEFT_OUT },
+  // These two cost 30 ms or more to load, and are seldom called: for ssh:// engines, and for text beyond ASCII.
+  {
+    importer: /docker-modem.lib/,
+    name: /^\.\/ssh$/,
+    by: (real) => `module.exports = (...args) => require(${real})(...args);`,
+  },
+  { name: /^string-width$/, by: (real) => `export default (...args) => require(${real}).default(...args);` },
+  // Messages are in English, which zod imports by itself.
+  { importer: /zod.v4/, name: /locales\/index\.js$/, by: () => "export {};" },
+  // See `refuseHiddenExports`.
+  { name: /^undici$/, by: (real) => `export { ${Object.keys(undici)} } from ${real};` },
+];
+
+export const leanLibraries = {
+  name: "lean-libraries",
+  setup(build) {
+    for (const { importer = /./, name, by } of REPLACED) {
+      build.onResolve({ filter: name }, async ({ path, kind, resolveDir, pluginData, importer: from }) => {
+        if (pluginData || !importer.test(from)) return undefined;
+        const real = await build.resolve(path, { kind, resolveDir, pluginData: "real" });
+        if (real.errors.length > 0) return { errors: real.errors };
+        return {
+          path: real.path.replace(process.cwd(), "."),
+          namespace: "lean",
+          pluginData: by(JSON.stringify(real.path)),
+        };
+      });
+    }
+    build.onLoad({ filter: /./, namespace: "lean" }, ({ pluginData }) => ({ contents: pluginData, resolveDir: "." }));
+  },
+};
+
+/** Once bundled, `import()` of a CommonJS package gives only `default`, though its types and Node itself give more. */
+export function refuseHiddenExports({ inputs, outputs }) {
+  const hidden = Object.values(outputs).find(({ entryPoint }) => inputs[entryPoint]?.format === "cjs");
+  if (hidden) throw new Error(`${hidden.entryPoint} is CommonJS. Name its exports in build/libraries.mjs.`);
+}
