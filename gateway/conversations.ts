@@ -62,7 +62,9 @@ export class Conversations {
     const hasTools = tools.length > 0 && !isAside;
     const agent = hasTools ? tools.map(({ name }) => name).join() : system;
     const opening = textOf(messages.find(({ role }) => role === "user")?.parts ?? []);
-    const parts = messages.flatMap((message) => message.parts);
+    const parts: Part[] = [];
+    // `flatMap` would take a tenth of all the gateway's time.
+    for (const message of messages) for (const part of message.parts) parts.push(part);
     const results = answersIn(parts);
 
     const alike = this.#threads.filter((thread) => thread.hasTools === hasTools && thread.subagent === subagent);

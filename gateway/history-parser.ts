@@ -1,74 +1,135 @@
 // Each request repeats the messages of the one before, so parsing them all takes time that grows with the square of
 // a conversation's length. This parses each message once.
-import { isObject, type Json } from "./protocols/json.ts";
+import { runAfter } from "../results/delta.ts";
+import {
+  afterSpace,
+  CLOSE_LIST,
+  CLOSE_OBJECT,
+  COLON,
+  COMMA,
+  type Marks,
+  nextMark,
+  OPEN_LIST,
+  OPEN_OBJECT,
+} from "./json-marks.ts";
+import type { Json } from "./protocols/json.ts";
 
-const [QUOTE, BACKSLASH, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\[]{}');
+export const MAX_DEPTH = 200;
 /** How many conversations can interleave and still be quick. */
 const REMEMBERED = 8;
+/** A body with more is no model request, and is parsed in one piece. */
+const MOST_MEMBERS = 1000;
 
-/** An object two levels down in a body, such as a message or a tool. */
-interface Item {
-  bytes: Buffer;
+export interface ParsedBody {
+  /** Later bodies share its parts, so its objects are frozen. */
   value: Json;
+  /** Those that were found on the way, by their first. */
+  marks: Map<number, Marks>;
+}
+
+/** A list that is a member of a body, such as its messages or its tools. */
+interface List {
+  bytes: Buffer;
+  marks: Marks;
+  items: unknown[];
 }
 
 export class HistoryParser {
-  /** The items of the latest bodies, by their member of the body and their place in it. */
-  #recent: Item[][][] = [];
+  /** By the member's name, latest first. Held weakly, since a list is several times its bytes and can be parsed again. */
+  readonly #recent = new Map<string, WeakRef<List>[]>();
 
-  /** What `JSON.parse` gives. Results share their items, so change none. */
-  parse(body: Buffer): Json {
-    const members: Item[][] = [];
-    const values: Json[] = [];
-    // The body with `{"item":N}` in place of each item.
-    let [outline, copied, depth] = ["", 0, 0];
-    for (let at = 0; at < body.length; at++) {
-      const byte = body[at];
-      if (byte === QUOTE) at = endOfString(body, at);
-      else if (byte === CLOSE_LIST || byte === CLOSE_OBJECT) depth--;
-      else if (byte === OPEN_OBJECT && depth === 2) {
-        const items = members.at(-1) ?? [];
-        const item = this.#itemAt(body, at, members.length - 1, items.length);
-        items.push(item);
-        outline += `${body.toString("utf8", copied, at)}{"item":${values.push(item.value) - 1}}`;
-        copied = at + item.bytes.length;
-        at = copied - 1;
-      } else if ((byte === OPEN_LIST || byte === OPEN_OBJECT) && ++depth === 2) members.push([]);
-    }
-    this.#recent = [members, ...this.#recent].slice(0, REMEMBERED);
-
-    const parsed = JSON.parse(outline + body.toString("utf8", copied));
-    for (const member of Object.values<Json>(parsed ?? {})) {
-      for (const [key, stand] of member instanceof Object ? Object.entries(member) : []) {
-        if (isObject(stand)) member[key] = values[stand.item as number];
-      }
-    }
-    return parsed;
+  /** What `JSON.parse` gives. Throws a `SyntaxError` unless that is an object, and a `RangeError` if it nests too deep. */
+  parse(bytes: Buffer): ParsedBody {
+    let at = afterSpace(bytes, 0);
+    const own = [demand(bytes, at, OPEN_OBJECT)];
+    const marks = new Map([[at, own]]);
+    const members: [string, unknown][] = [];
+    do {
+      const colon = nextMark(bytes, at + 1);
+      if (bytes[colon] !== COLON || members.length === MOST_MEMBERS) return whole(bytes);
+      const key = JSON.parse(bytes.toString("utf8", at + 1, colon));
+      if (typeof key !== "string") throw new SyntaxError("a key is not a string");
+      const start = afterSpace(bytes, colon + 1);
+      const list = bytes[start] === OPEN_LIST ? this.#list(key, bytes, start) : undefined;
+      if (list) marks.set(start, list.marks);
+      at = list ? afterSpace(bytes, (list.marks.at(-1) as number) + 1) : nextMark(bytes, start);
+      members.push([key, list?.items ?? frozen(JSON.parse(bytes.toString("utf8", start, at)), MAX_DEPTH - 1)]);
+      own.push(colon, at);
+    } while (bytes[at] === COMMA);
+    demand(bytes, at, CLOSE_OBJECT);
+    demand(bytes, afterSpace(bytes, at + 1), undefined);
+    return { value: Object.freeze(Object.fromEntries(members)), marks };
   }
 
-  #itemAt(body: Buffer, start: number, member: number, place: number): Item {
-    for (const earlier of this.#recent) {
-      const known = earlier[member]?.[place];
-      const bytes = body.subarray(start, start + (known?.bytes.length ?? 0));
-      if (known?.bytes.equals(bytes)) return { bytes, value: known.value };
-    }
-    const bytes = body.subarray(start, endOfObject(body, start) + 1);
-    return { bytes, value: JSON.parse(bytes.toString()) };
+  #list(key: string, bytes: Buffer, opening: number): List {
+    const recent = this.#recent.get(key)?.flatMap((it) => it.deref() ?? []) ?? [];
+    const runs = recent.map((earlier) => sharedRun(earlier, 0, bytes, opening));
+    const base = recent[runs.indexOf(Math.max(...runs))];
+    const { list, reused } = parseList(bytes, opening, base);
+    const isContinued = base !== undefined && reused * 2 >= base.items.length;
+    const kept = [list, ...recent.filter((it) => !(isContinued && it === base))].slice(0, REMEMBERED);
+    if (this.#recent.size === MOST_MEMBERS) this.#recent.clear();
+    this.#recent.set(
+      key,
+      kept.map((it) => new WeakRef(it)),
+    );
+    return list;
   }
 }
 
-/** Of this and the next: the place of the last byte, or the body's length when that is missing. */
-function endOfObject(body: Buffer, start: number): number {
-  for (let at = start, depth = 0; at < body.length; at++) {
-    if (body[at] === QUOTE) at = endOfString(body, at);
-    else if (body[at] === OPEN_OBJECT) depth++;
-    else if (body[at] === CLOSE_OBJECT && --depth === 0) return at;
-  }
-  return body.length;
+/** Takes from `base` each item that has the same bytes and the same place. */
+function parseList(bytes: Buffer, opening: number, base: List | undefined): { list: List; reused: number } {
+  const marks = [opening];
+  const items: unknown[] = [];
+  const parseUpToMark = (): void => {
+    const count = marks.length - 1 - items.length;
+    if (count === 0) return;
+    const fresh = JSON.parse(`[${bytes.toString("utf8", (marks[items.length] as number) + 1, marks.at(-1))}]`);
+    const isEmptyList = marks.length === 2 && bytes[marks[1] as number] === CLOSE_LIST;
+    if (fresh.length !== count && !isEmptyList) throw new SyntaxError("a list has a gap");
+    for (const item of frozen(fresh, MAX_DEPTH - 1)) items.push(item);
+  };
+
+  let [at, reused] = [opening, 0];
+  do {
+    const first = marks.length - 1;
+    const from = base?.marks[first] ?? 0;
+    // An item's comma must agree too: 12 is no part of 123.
+    const end = base && first < base.items.length ? from + sharedRun(base, first, bytes, at) : -1;
+    for (let index = first; base && index < base.items.length && (base.marks[index + 1] as number) <= end; index++) {
+      parseUpToMark();
+      items.push(base.items[index]);
+      marks.push(at + (base.marks[index + 1] as number) - from);
+      reused++;
+    }
+    if (marks.length - 1 === first) marks.push(nextMark(bytes, at + 1));
+    at = marks.at(-1) as number;
+  } while (bytes[at] === COMMA);
+  demand(bytes, at, CLOSE_LIST);
+  parseUpToMark();
+  return { list: { bytes, marks, items }, reused };
 }
 
-function endOfString(body: Buffer, start: number): number {
-  let at = start + 1;
-  while (at < body.length && body[at] !== QUOTE) at += body[at] === BACKSLASH ? 2 : 1;
+/** How many bytes agree after one of a list's marks and after the mark `at`. */
+function sharedRun(list: List, index: number, bytes: Buffer, at: number): number {
+  const from = list.marks[index] as number;
+  const most = Math.min((list.marks.at(-1) as number) - from, bytes.length - at - 1);
+  return runAfter(list.bytes, from + 1, bytes, at + 1, most);
+}
+
+function whole(bytes: Buffer): ParsedBody {
+  return { value: frozen(JSON.parse(bytes.toString()), MAX_DEPTH), marks: new Map() };
+}
+
+function demand(bytes: Buffer, at: number, byte: number | undefined): number {
+  if (bytes[at] !== byte) throw new SyntaxError(`byte ${at} is out of place`);
   return at;
+}
+
+function frozen<Value>(value: Value, levels: number): Value {
+  if (typeof value !== "object" || value === null) return value;
+  if (levels === 0) throw new RangeError(`it nests more than ${MAX_DEPTH} levels deep`);
+  for (const inner of Array.isArray(value) ? value : Object.values(value)) frozen(inner, levels - 1);
+  // A frozen list is several times slower to read.
+  return Array.isArray(value) ? value : Object.freeze(value);
 }

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
+import { HistoryParser, MAX_DEPTH, type ParsedBody } from "./history-parser.ts";
 import { routeRequest } from "./protocols/index.ts";
-import { isObject, type Json, parseJson } from "./protocols/json.ts";
 import type { Conversation, Protocol, Route, WireRequest } from "./protocols/types.ts";
 import { splitTarget } from "./protocols/wire.ts";
 import type { Redactor } from "./redact.ts";
@@ -10,10 +10,8 @@ import { Refusal } from "./refusal.ts";
 const MIB = 2 ** 20;
 const MAX_BODY_BYTES = 64 * MIB;
 const MAX_OPEN_BYTES = 256 * MIB;
-const MAX_DEPTH = 200;
 
-interface Parsed {
-  text: string;
+interface Parsed extends Pick<ParsedBody, "marks"> {
   wire: WireRequest;
   conversation: Conversation;
 }
@@ -34,6 +32,7 @@ export interface Incoming {
 /** Reads the requests of one session, within its limits of size. */
 export class Intake {
   readonly #redactors: Redactor[];
+  readonly #history = new HistoryParser();
   #openBytes = 0;
 
   constructor(...redactors: Redactor[]) {
@@ -58,7 +57,7 @@ export class Intake {
       path: path + query,
       headers,
       bytes,
-      parsed: () => (parsed ??= parse(bytes, protocol, route)),
+      parsed: () => (parsed ??= this.#parse(bytes, protocol, route)),
       shrink() {
         parsed = undefined;
       },
@@ -87,23 +86,22 @@ export class Intake {
       request.once("end", () => resolve(Buffer.concat(chunks.splice(0))));
     });
   }
-}
 
-function parse(bytes: Buffer, protocol: Protocol, route: Route): Parsed {
-  const text = bytes.toString();
-  const body = isUtf8(bytes) ? parseJson(text) : undefined;
-  if (!isObject(body)) throw new Refusal(400, "the request's body is not a JSON object in UTF-8.");
-  if (isDeeperThan(body, MAX_DEPTH)) throw new Refusal(400, `the request nests more than ${MAX_DEPTH} levels deep.`);
-  const wire = { ...route, body };
-  return { text, wire, conversation: protocol.readRequest(wire) };
-}
-
-function isDeeperThan(value: unknown, levels: number): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  if (levels === 0) return true;
-  if (Array.isArray(value)) return value.some((inner) => isDeeperThan(inner, levels - 1));
-  for (const key in value) if (isDeeperThan((value as Json)[key], levels - 1)) return true;
-  return false;
+  #parse(bytes: Buffer, protocol: Protocol, route: Route): Parsed {
+    let body: ParsedBody;
+    try {
+      if (!isUtf8(bytes)) throw new SyntaxError("it is not UTF-8");
+      body = this.#history.parse(bytes);
+    } catch (error) {
+      const tooDeep = `the request nests more than ${MAX_DEPTH} levels deep.`;
+      throw new Refusal(
+        400,
+        error instanceof RangeError ? tooDeep : "the request's body is not a JSON object in UTF-8.",
+      );
+    }
+    const wire = { ...route, body: body.value };
+    return { marks: body.marks, wire, conversation: protocol.readRequest(wire) };
+  }
 }
 
 /** Answers a `count-tokens` request that no provider will see, at the usual four bytes a token. */

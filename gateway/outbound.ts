@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { headersToProvider } from "./headers.ts";
 import type { Incoming } from "./intake.ts";
-import { copyJson, spliceJson } from "./json-splice.ts";
+import { spliceJson } from "./json-splice.ts";
 import { endpointFor, type Model } from "./models.ts";
 import { UntranslatableError } from "./protocols/errors.ts";
 import { protocolNamed } from "./protocols/index.ts";
@@ -64,14 +64,14 @@ export class Outfitter {
     const { protocol: name, base_url, compat } = endpointFor(this.#model, incoming.protocol.name);
     const protocol = protocolNamed(name);
     const translation = protocol === incoming.protocol ? undefined : this.#translate(incoming, protocol);
-    const { text, wire: asked } = incoming.parsed();
-    const wire = translation?.request ?? { ...asked, body: copyJson(asked.body) };
+    const { marks, wire: asked } = incoming.parsed();
+    const wire = translation?.request ?? { ...asked, body: { ...asked.body } };
     const pins = { ...this.#pins, model: this.#model.model, cacheId: this.#cacheId, maxOutputTokens };
     const isChanged = protocol.pin(wire, pins, compat);
 
     let body = incoming.bytes;
     if (translation) body = Buffer.from(JSON.stringify(wire.body));
-    else if (isChanged) body = Buffer.from(spliceJson(text, asked.body, wire.body));
+    else if (isChanged) body = spliceJson(body, asked.body, wire.body, marks);
 
     const headers: Record<string, string> = {
       ...protocol.upstreamHeaders(this.#key),

@@ -59,6 +59,6 @@ export function conversationOf({ path, body }: StoredRequest, history?: HistoryP
   if (!routed) throw new Error(`A recorded request went to ${path}, which is no model's endpoint.`);
   return routed.protocol.readRequest({
     ...routed.route,
-    body: history ? history.parse(body) : JSON.parse(body.toString()),
+    body: history ? history.parse(body).value : JSON.parse(body.toString()),
   });
 }

@@ -18,7 +18,7 @@ const OUTGOING_WEIGHT = Array.from({ length: BLOCK }).reduce<number>((power) => 
 const STRIDES = [8192, 512, 32];
 
 /** How many bytes agree going forward from the two offsets. */
-function runAfter(a: Buffer, aAt: number, b: Buffer, bAt: number, most: number): number {
+export function runAfter(a: Buffer, aAt: number, b: Buffer, bAt: number, most: number): number {
   let run = 0;
   for (const stride of STRIDES) {
     while (run + stride <= most && a.compare(b, bAt + run, bAt + run + stride, aAt + run, aAt + run + stride) === 0) {

@@ -51,13 +51,16 @@ export function parseJson(text: string): unknown {
   }
 }
 
-/** Applies a JSON merge patch (null deletes, undefined leaves alone) and says whether anything changed. */
+/**
+ * Applies a JSON merge patch (null deletes, undefined leaves alone) and says whether anything changed. Objects within
+ * `target` are replaced and not edited, since requests share them.
+ */
 export function patch(target: Json, changes: Json): boolean {
   let changed = false;
   for (const [key, value] of Object.entries(changes)) {
     if (value === undefined || key === "__proto__") continue;
     if (isObject(value)) {
-      const inner = object(target[key]);
+      const inner = { ...object(target[key]) };
       if (!patch(inner, value)) continue;
       target[key] = inner;
     } else if (value === null) {
@@ -69,5 +72,19 @@ export function patch(target: Json, changes: Json): boolean {
     }
     changed = true;
   }
+  return changed;
+}
+
+/** Like `patch`, for the chosen items of the list `target[key]`. */
+export function patchItems(target: Json, key: string, isChosen: (item: Json) => unknown, changes: Json): boolean {
+  let changed = false;
+  const patched = (item: unknown): unknown => {
+    const copy = isObject(item) && isChosen(item) ? { ...item } : undefined;
+    if (!copy || !patch(copy, changes)) return item;
+    changed = true;
+    return copy;
+  };
+  const items = Array.isArray(target[key]) ? target[key].map(patched) : [];
+  if (changed) target[key] = items;
   return changed;
 }

@@ -2,7 +2,7 @@
 
 import { cacheWriteTokens, NO_USAGE, type Usage } from "../../billing/usage.ts";
 import type { Compat } from "./compat.ts";
-import { count, type Json, object, objects, patch, string } from "./json.ts";
+import { count, type Json, object, patchItems, string } from "./json.ts";
 import type { ApiError, ToolChoice } from "./types.ts";
 
 export function bearer(key: string | undefined): Record<string, string> {
@@ -69,11 +69,10 @@ export function writeOutputSchema(schema: Json, wrap: (named: Json) => Json): Js
   return { type: "json_schema", ...wrap({ name: "reply", schema, strict: false }) };
 }
 
-export function pinDeveloperRole(messages: unknown, compat: Compat): boolean {
-  if (compat.developer_role !== false) return false;
-  const developers = objects(messages).filter((message) => message.role === "developer");
-  for (const message of developers) patch(message, { role: "system" });
-  return developers.length > 0;
+export function pinDeveloperRole(body: Json, key: string, compat: Compat): boolean {
+  return (
+    compat.developer_role === false && patchItems(body, key, ({ role }) => role === "developer", { role: "system" })
+  );
 }
 
 export function systemRole(compat: Compat): string {

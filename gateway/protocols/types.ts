@@ -19,7 +19,7 @@ export interface Protocol {
   readRequest(request: WireRequest): Conversation;
   /** The settings alone, without the cost of reading the messages. */
   readSettings(request: WireRequest): Settings;
-  /** Edits the request in place and says whether its body changed. Also asks a stream for its usage. */
+  /** Edits the request and the top level of its body, and says whether that changed. Also asks a stream for its usage. */
   pin(request: WireRequest, pins: Pins, compat: Compat): boolean;
   /** Throws an `UntranslatableError` rather than drop something that changes the task. */
   writeRequest(conversation: Conversation, compat: Compat): WireRequest;

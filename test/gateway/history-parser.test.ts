@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { HistoryParser } from "../../gateway/history-parser.ts";
+import { spliceJson } from "../../gateway/json-splice.ts";
 
 test("any series of bodies is parsed as JSON.parse would, and a cut one is refused", () => {
   const text = fc.string({ unit: fc.constantFrom(...'"\\{}[],:a题') });
@@ -15,7 +16,7 @@ test("any series of bodies is parsed as JSON.parse would, and a cut one is refus
     for (const [body, indent, cut] of bodies) {
       const bytes = Buffer.from(JSON.stringify(body, null, indent));
       expect(() => parser.parse(bytes.subarray(0, cut % bytes.length))).toThrow(SyntaxError);
-      expect(JSON.stringify(parser.parse(bytes))).toBe(JSON.stringify(body));
+      expect(JSON.stringify(parser.parse(bytes).value)).toBe(JSON.stringify(body));
     }
   });
   fc.assert(property, { seed: 1 });
@@ -24,8 +25,58 @@ test("any series of bodies is parsed as JSON.parse would, and a cut one is refus
 test("a message is parsed once, though another conversation and a changed system prompt come between", () => {
   const parser = new HistoryParser();
   const parse = (system, ...texts) =>
-    parser.parse(Buffer.from(JSON.stringify({ system, messages: texts.map((content) => ({ content })) }))).messages;
-  const [first] = parse("one", "task");
+    parser.parse(Buffer.from(JSON.stringify({ system, messages: texts.map((content) => ({ content })) }))).value
+      .messages;
+  const [first] = parse("one", "task", "answer");
   parse("title", "other");
-  expect(parse("two", "task", "more")[0]).toBe(first);
+  expect(parse("two", "task", "answer", "more")[0]).toBe(first);
+});
+
+test("a damaged body is taken or refused as by JSON.parse, whatever came before it", () => {
+  const bodies = ['{"m":[12,{"a":[1]},"x,y",[]],"n":[],"o":{"p":1}}', '{ "m" : [ 12 , 3 ] , "m" : [ ] }', "{}"];
+  const edit = fc.tuple(fc.nat(50), fc.nat(3), fc.string({ unit: fc.constantFrom(...'[]{},:"\\ 1'), maxLength: 2 }));
+  const outcomeOf = (parse) => {
+    try {
+      return JSON.stringify(parse());
+    } catch (error) {
+      return error.name;
+    }
+  };
+  const property = fc.property(fc.constantFrom(...bodies), fc.array(edit, { maxLength: 3 }), (body, edits) => {
+    const parser = new HistoryParser();
+    let text = body;
+    for (const [at, removed, added] of [[1, 0, ""], ...edits]) {
+      text = text.slice(0, at + 1) + added + text.slice(at + 1 + removed);
+      expect(outcomeOf(() => parser.parse(Buffer.from(text)).value)).toBe(outcomeOf(() => JSON.parse(text)));
+    }
+  });
+  fc.assert(property, { seed: 1, numRuns: 5000 });
+});
+
+test("spliced JSON means the edited value and keeps the bytes of the rest", () => {
+  const key = fc.string({ unit: fc.constantFrom(...'ab"\\:,{题'), maxLength: 2 });
+  const objects = fc.dictionary(key, fc.jsonValue(), { noNullPrototype: true });
+  const property = fc.property(
+    objects,
+    objects,
+    objects,
+    fc.nat(2),
+    fc.boolean(),
+    (kept, old, fresh, indent, knows) => {
+      const bytes = Buffer.from(JSON.stringify({ first: 1, kept, list: [kept, old], old }, null, indent));
+      const { value, marks } = new HistoryParser().parse(bytes);
+      const splice = (after) => String(spliceJson(bytes, value, after, knows ? marks : undefined));
+      const edited = { kept: value.kept, list: [value.kept, fresh], added: fresh };
+      for (const after of [edited, { ...value, more: 1 }, fresh]) {
+        expect(JSON.parse(splice(after))).toEqual(JSON.parse(JSON.stringify(after)));
+      }
+      expect(splice(edited)).toContain(JSON.stringify({ kept }, null, indent).slice(1, -2));
+    },
+  );
+  fc.assert(property, { seed: 1, numRuns: 300 });
+});
+
+test("a pinned field that a harness gave twice goes out once", () => {
+  const bytes = Buffer.from('{"top_p":{"a":1},"n":1.0,"top_p":0.5}');
+  expect(String(spliceJson(bytes, JSON.parse(bytes), { top_p: 1, n: 1 }))).toBe('{"n":1.0,"top_p":1}');
 });

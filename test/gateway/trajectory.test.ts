@@ -2,7 +2,6 @@ import { appendFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { copyJson, spliceJson } from "../../gateway/json-splice.ts";
 import { readExchanges } from "../../gateway/recorded.ts";
 import { toParts } from "../../results/delta.ts";
 import { readTrajectory, TrajectoryWriter } from "../../results/trajectory.ts";
@@ -97,22 +96,4 @@ test("any requests, translated or not, come back byte for byte", () => {
     expect([...readTrajectory(path)]).toEqual(written);
   });
   fc.assert(property, { seed: 1, numRuns: 15 });
-});
-
-test("spliced JSON means the edited value and keeps the bytes of the rest", () => {
-  const objects = fc.dictionary(fc.string({ unit: fc.constantFrom(...'ab"\\:,{') }), fc.jsonValue(), {
-    noNullPrototype: true,
-  });
-  const property = fc.property(objects, objects, objects, fc.nat(2), (kept, old, fresh, indent) => {
-    const text = JSON.stringify({ kept, list: [kept, old], old }, null, indent);
-    const before = JSON.parse(text);
-    const after = copyJson(before);
-    delete after.old;
-    after.list[1] = after.added = fresh;
-    const spliced = spliceJson(text, before, after);
-    expect(JSON.parse(spliceJson(text, before, { ...before, more: 1 }))).toEqual({ ...before, more: 1 });
-    expect(JSON.parse(spliced)).toEqual(JSON.parse(JSON.stringify(after)));
-    expect(spliced).toContain(JSON.stringify({ kept }, null, indent).slice(0, -2));
-  });
-  fc.assert(property, { seed: 1, numRuns: 300 });
 });

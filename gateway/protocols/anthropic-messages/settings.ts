@@ -1,18 +1,18 @@
 import type { Compat } from "../compat.ts";
-import { count, type Json, number, object, objects, patch, string } from "../json.ts";
+import { count, type Json, number, object, objects, patch, patchItems, string } from "../json.ts";
 import type { Pins, Settings, WireRequest } from "../types.ts";
 import { effortLevel, levelOfBudget, levelToWrite, outputCap, thinkingBudget } from "../wire.ts";
 
 const MIN_THINKING_BUDGET = 1024;
 
 /** A system message may set the effort for the rest of the conversation. */
-function effortChanges(body: Json): Json[] {
-  return objects(body.messages).filter((message) => object(message.output_config).effort);
+function isEffortChange(message: Json): boolean {
+  return Boolean(object(message.output_config).effort);
 }
 
 export function readSettings({ body }: WireRequest): Settings {
   const thinking = object(body.thinking);
-  const level = effortLevel(object((effortChanges(body).at(-1) ?? body).output_config).effort);
+  const level = effortLevel(object((objects(body.messages).findLast(isEffortChange) ?? body).output_config).effort);
   return {
     model: string(body.model) ?? "",
     stream: body.stream === true,
@@ -41,7 +41,7 @@ export function pin(request: WireRequest, pins: Pins, compat: Compat): boolean {
       metadata: compat.cache_id_field === "user_id" ? { user_id: pins.cacheId } : undefined,
       ...effort,
     }),
-    ...effortChanges(body).map((message) => patch(message, { output_config: effort.output_config })),
+    patchItems(body, "messages", isEffortChange, { output_config: effort.output_config }),
   ];
   if (!extended && !changes.includes(true)) return false;
   fitThinking(body);

@@ -33,7 +33,7 @@ export function pin(request: WireRequest, pins: Pins, compat: Compat): boolean {
   const extended = patch(body, { ...(body.model ? renamed : {}), ...compat.extra_body });
   const asked = readSettings(request);
   // One spelling of each field, so that the harness's cannot stand beside the pinned one.
-  const config = generationConfig(body);
+  const config = { ...generationConfig(body) };
   if (config.thinkingConfig) config.thinkingConfig = fields(config.thinkingConfig);
   const level = levelToWrite(asked, "thinkingBudget" in fields(config.thinkingConfig), pins, compat);
   const pinned = patch(config, {

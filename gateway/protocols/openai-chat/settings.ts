@@ -26,7 +26,7 @@ export function readSettings({ body }: WireRequest): Settings {
 export function pin(request: WireRequest, pins: Pins, compat: Compat): boolean {
   const { body } = request;
   const extended = patch(body, compat.extra_body ?? {});
-  const renamed = pinDeveloperRole(body.messages, compat);
+  const renamed = pinDeveloperRole(body, "messages", compat);
   const asked = readSettings(request);
   const pinned = patch(body, {
     model: pins.model,

@@ -1,5 +1,5 @@
 import type { Compat } from "../compat.ts";
-import { count, type Json, number, object, objects, patch, string } from "../json.ts";
+import { count, type Json, number, object, objects, patch, patchItems, string } from "../json.ts";
 import { pinDeveloperRole, wireEffort } from "../openai.ts";
 import type { Pins, Settings, WireRequest } from "../types.ts";
 import { effortLevel, outputCap } from "../wire.ts";
@@ -12,24 +12,22 @@ export function readSettings({ body }: WireRequest): Settings {
     maxOutputTokens: count(body.max_output_tokens),
     temperature: number(body.temperature),
     top_p: number(body.top_p),
-    effort: effortLevel(object((effortUpdates(body).at(-1) ?? body).reasoning).effort),
+    effort: effortLevel(object((objects(body.input).findLast(isEffortUpdate) ?? body).reasoning).effort),
   };
 }
 
 /** Items that change the effort in mid-conversation. The last one wins over the request's own. */
-function effortUpdates(body: Json): Json[] {
-  return objects(body.input).filter(
-    ({ type, reasoning }) => type === "configuration_update" && object(reasoning).effort,
-  );
+function isEffortUpdate({ type, reasoning }: Json): boolean {
+  return type === "configuration_update" && Boolean(object(reasoning).effort);
 }
 
 export function pin(request: WireRequest, pins: Pins, compat: Compat): boolean {
   const { body } = request;
   if (request.kind === "count-tokens") return patch(body, { model: pins.model });
   const extended = patch(body, compat.extra_body ?? {});
-  const renamed = pinDeveloperRole(body.input, compat);
+  const renamed = pinDeveloperRole(body, "input", compat);
   const effort = pins.effort && wireEffort(pins.effort.toLowerCase());
-  const updated = effortUpdates(body).filter((item) => patch(item, { reasoning: { effort } }));
+  const updated = patchItems(body, "input", isEffortUpdate, { reasoning: { effort } });
   const pinned = patch(body, {
     model: pins.model,
     temperature: pins.temperature,
@@ -39,5 +37,5 @@ export function pin(request: WireRequest, pins: Pins, compat: Compat): boolean {
     // DeepSeek's `user_id` is called `user` in this protocol.
     ...(compat.cache_id_field && { [compat.cache_id_field === "user_id" ? "user" : "prompt_cache_key"]: pins.cacheId }),
   });
-  return extended || renamed || updated.length > 0 || pinned;
+  return extended || renamed || updated || pinned;
 }

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { HistoryParser } from "../../../gateway/history-parser.ts";
 import { compatSchema } from "../../../gateway/protocols/compat.ts";
 import { protocolNamed, routeRequest } from "../../../gateway/protocols/index.ts";
 import { checked } from "../../../support/schema.ts";
@@ -10,7 +11,7 @@ const GEMINI = "/v1beta/models/m:generateContent";
 
 function pin(path, body, pins = {}, compat = {}) {
   const { protocol, route } = routeRequest(path);
-  const request = { ...route, body: structuredClone(body) };
+  const request = { ...route, body: { ...new HistoryParser().parse(Buffer.from(JSON.stringify(body))).value } };
   const changed = protocol.pin(request, { model: "m", ...pins }, compat);
   return { changed, body: request.body, settings: protocol.readSettings(request) };
 }
