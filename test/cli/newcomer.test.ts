@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { Command } from "commander";
+import { execa } from "execa";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { z } from "zod";
@@ -49,6 +50,16 @@ test("every --help has an example of its own command", () => {
     return [...own, ...command.commands.flatMap((it) => withoutExample(it, `${path} ${it.name()}`))];
   };
   expect(program.commands.flatMap((it) => withoutExample(it, it.name()))).toEqual([]);
+});
+
+test("the installed command, not Node, reports a missing --env-file", async () => {
+  const { bin } = JSON.parse(readFileSync("package.json", "utf8"));
+  expect(await execa(resolve(bin.harnessgrid), ["init", "--env-file", "no such.env"], { reject: false })).toMatchObject(
+    {
+      exitCode: 2,
+      stderr: "error: no such.env: cannot be read: there is no such file.",
+    },
+  );
 });
 
 test("--env-file gives a key, as Windows saves it too, and a variable that is set wins", async () => {
