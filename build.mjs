@@ -28,6 +28,17 @@ const program = await build({
 });
 refuseHiddenExports(program.metafile);
 
+// As a dependency it would compile two optional add-ons at every install.
+const ssh = await build({
+  entryPoints: ["ssh2"],
+  outfile: "dist/ssh2.cjs",
+  bundle: true,
+  platform: "node",
+  external: ["cpu-features", "*.node"],
+  minifyWhitespace: true,
+  metafile: true,
+});
+
 const { jsonSchemas } = await import("./dist/json-schemas.js");
 mkdirSync("dist/schemas");
 for (const [name, schema] of Object.entries(jsonSchemas())) {
@@ -47,4 +58,4 @@ const page = await build({
   },
 });
 
-writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licencesOf([program.metafile, page.metafile]));
+writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licencesOf([program.metafile, ssh.metafile, page.metafile]));

@@ -2,14 +2,7 @@
 import undici from "undici";
 
 /** What users install: binaries, and what only some of them need. `canvas` is an option of Vega's that nothing uses. */
-export const EXTERNAL = [
-  "@duckdb/node-api",
-  "@kubernetes/client-node",
-  "canvas",
-  "esbuild",
-  "fs-native-extensions",
-  "ssh2",
-];
+export const EXTERNAL = ["@duckdb/node-api", "@kubernetes/client-node", "canvas", "esbuild", "fs-native-extensions"];
 
 /** A CommonJS library reaches Node's own modules through `require`, which a module lacks. */
 export const REQUIRE = 'import{createRequire as requireAt}from"node:module";const require=requireAt(import.meta.url);';
@@ -38,6 +31,8 @@ const REPLACED = [
 export const leanLibraries = {
   name: "lean-libraries",
   setup(build) {
+    // build.mjs gives it a file of its own, which is read only for an ssh:// engine.
+    build.onResolve({ filter: /^ssh2$/ }, () => ({ path: "./ssh2.cjs", external: true }));
     for (const { importer = /./, name, by } of REPLACED) {
       build.onResolve({ filter: name }, async ({ path, kind, resolveDir, pluginData, importer: from }) => {
         if (pluginData || !importer.test(from)) return undefined;
