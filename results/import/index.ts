@@ -41,7 +41,10 @@ export async function importRuns(sources: string[], dir: string, given: Partial<
     });
     if (fresh.length > 0) writer.saveManifest(ledger.manifest(sources, plannedTasks));
     for (const { found, record } of fresh) save(found, record, writer, notes);
-    return { added: fresh.length, skipped: trials.length - fresh.length, notes: [...notes, ...poolingNote(fresh)] };
+    // A trial that was retried has several attempts.
+    const added = new Set(fresh.map(({ record }) => record.trial)).size;
+    const all = new Set(trials.map((found) => ledger.recordOf(found)?.trial)).size;
+    return { added, skipped: all - added, notes: [...notes, ...poolingNote(fresh)] };
   } finally {
     writer.close();
   }

@@ -25,6 +25,10 @@ interface Repeats {
   next: number;
 }
 
+function sourceIdOf({ format, id }: Found): string {
+  return `${format}:${id}`;
+}
+
 export class Ledger {
   readonly #dir: string;
   readonly #earlier: Manifest | undefined;
@@ -51,9 +55,8 @@ export class Ledger {
 
   /** Its record, or undefined when the run already holds it. */
   enter(found: Found): AttemptRecord | undefined {
-    const { fields, format, id } = found;
-    const source_id = `${format}:${id}`;
-    const twin = this.#known.get(source_id);
+    const { fields, format } = found;
+    const twin = this.recordOf(found);
     if (twin) return this.#checkSame(found, twin);
 
     const cell = {
@@ -79,9 +82,13 @@ export class Ledger {
     };
     const record: AttemptRecord = { ...UNKNOWNS };
     for (const [name, value] of Object.entries(fields)) if (value !== undefined) Reflect.set(record, name, value);
-    Object.assign(record, key, cell, { repeat_index, imported: format, source_id });
+    Object.assign(record, key, cell, { repeat_index, imported: format, source_id: sourceIdOf(found) });
     this.#note(record);
     return record;
+  }
+
+  recordOf(found: Found): AttemptRecord | undefined {
+    return this.#known.get(sourceIdOf(found));
   }
 
   manifest(sources: string[], plannedTasks: Iterable<string>): Manifest {

@@ -104,11 +104,12 @@ describe("Harbor", () => {
   });
 
   test("a cancelled trial that a later job ran is one trial with both bills", async () => {
-    const { run } = await imported({
+    const { run, added, again } = await imported({
       ...jobFiles("1", [harborTrial("t", { id: "1", reward: null, exception: "CancelledError" })]),
       ...jobFiles("2", [harborTrial("t", { id: "2" })]),
     });
     expect(await summarize([run])).toMatchObject({ passed: 1, planned: 1, bill: { charges: [{ total: "0.6" }] } });
+    expect([added, await again()]).toMatchObject([1, { added: 0, skipped: 1 }]);
   });
 
   test("half a trajectory costs its trial only the transcript", async () => {
