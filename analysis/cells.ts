@@ -1,8 +1,10 @@
 // What each cell of each run planned and got, task by task. Every verdict starts from these.
+
 import type { Database } from "../results/database.ts";
 import { type Manifest, plansOf } from "../results/manifest.ts";
 import type { Cell } from "../results/record.ts";
 import type { Run } from "../results/runs.ts";
+import { lookupBy } from "../support/group.ts";
 import { type Outcomes, sum } from "./pass-rate.ts";
 
 export interface Counts extends Outcomes {
@@ -120,17 +122,17 @@ export function nameOf({ run, model, harness, profile }: CellName): CellName {
   return { run, model, harness, profile };
 }
 
-export function keyOf({ run, model, harness, profile }: CellName): string {
-  return JSON.stringify([run, model, harness, profile]);
+function partsOf({ run, model, harness, profile }: CellName): string[] {
+  return [run, model, harness, profile];
+}
+
+export function keyOf(cell: CellName): string {
+  return JSON.stringify(partsOf(cell));
 }
 
 export function byCell<Row extends CellName>(rows: Row[]): (cell: CellName) => Row[] {
-  const groups = new Map<string, Row[]>();
-  for (const row of rows) {
-    const key = keyOf(row);
-    if (!groups.get(key)?.push(row)) groups.set(key, [row]);
-  }
-  return (cell) => groups.get(keyOf(cell)) ?? [];
+  const rowsOf = lookupBy(rows, partsOf);
+  return (cell) => rowsOf(partsOf(cell));
 }
 
 export function totalCounts(parts: Counts[]): Counts {

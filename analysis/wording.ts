@@ -146,7 +146,8 @@ function tokenLines({ tokens, bill }: CellSummary): string[] {
     return [isPartial ? "unknown" : "none"];
   }
   const input = input_tokens === null ? null : input_tokens + (cache_read_tokens ?? 0) + (cache_write_tokens ?? 0);
-  const short = (count: number | null): string => (count === null ? "?" : COMPACT.format(count));
+  const short = (count: number | null): string =>
+    count?.toLocaleString("en-US", { notation: "compact", maximumSignificantDigits: 3 }) ?? "?";
   return [
     `${isPartial ? "≥ " : ""}${short(input)} in, ${short(output_tokens)} out`,
     cache_hit_rate === null ? "cache hits unknown" : `${percent(cache_hit_rate)}% cache hits`,
@@ -163,10 +164,9 @@ function failureLines({ labels, pass_rate }: CellSummary): string[] {
   return labels.map((it) => `${formatCount(it.trials)} ${it.label}${it.status === "error" ? " (error)" : ""}`);
 }
 
-const COMPACT = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
-
 export function formatCount(count: number): string {
-  return count.toLocaleString("en-US");
+  // The first use of a locale takes 10 ms, which a short command would notice.
+  return Number.isInteger(count) && Math.abs(count) < 1000 ? String(count) : count.toLocaleString("en-US");
 }
 
 /** Only none is 0 and only all is 100. */

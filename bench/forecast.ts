@@ -2,9 +2,9 @@
 // How often a forecast's range holds what real trials then took. The file has a row per trial, no quoted fields, and
 // the columns submission, task, input_tokens, output_tokens, agent_started_at and agent_ended_at.
 import { hash } from "node:crypto";
-import { groupBy } from "../analysis/cost/group.ts";
-import { mean, predictTotal } from "../analysis/forecast/estimate.ts";
-import { sum } from "../analysis/pass-rate.ts";
+import { predictTotal } from "../analysis/forecast/estimate.ts";
+import { mean, sum } from "../analysis/pass-rate.ts";
+import { groupBy } from "../support/group.ts";
 import { readTextFile } from "../support/text-file.ts";
 
 const DRAWS = 200;

@@ -1,12 +1,12 @@
 import type { Section } from "../analysis/answer.ts";
 import { efficiencyNotes, efficiencySection, efficiencySentence } from "../analysis/cost/efficiency-wording.ts";
-import { groupBy } from "../analysis/cost/group.ts";
 import { type CellCost, type CostReport, type Repricing, reportCost, type Statement } from "../analysis/cost/report.ts";
 import { type Breakdown, exactSum, LINE_KINDS, type Line } from "../analysis/cost/statement.ts";
 import { costHeadline, costNotes, formatCostPerSuccess, termsInWords } from "../analysis/cost/wording.ts";
 import { formatBill, isLowerBound } from "../analysis/wording.ts";
 import { formatMoney, parseCurrency } from "../billing/money.ts";
 import { InputError } from "../support/errors.ts";
+import { groupBy } from "../support/group.ts";
 import { checked, keyword } from "../support/schema.ts";
 import { type FormatFlags, printAnswer } from "./answer.ts";
 import { cellHeading, instantFlag } from "./cost-parts.ts";

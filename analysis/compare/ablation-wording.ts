@@ -1,6 +1,6 @@
 import { formatMoney } from "../../billing/money.ts";
+import { groupBy } from "../../support/group.ts";
 import { type Section, tableOf } from "../answer.ts";
-import { groupBy } from "../cost/group.ts";
 import { formatDifference, formatP, markedLabel, VERDICT_WORDS } from "../verdict-wording.ts";
 import { formatCount } from "../wording.ts";
 import type { Ablation, Change } from "./ablation.ts";

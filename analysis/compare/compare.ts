@@ -1,8 +1,8 @@
 import { InputError } from "../../support/errors.ts";
+import { groupBy } from "../../support/group.ts";
 import { suggest } from "../../support/suggest.ts";
 import { CELL_AXES, type CellName, type CellResults, keyOf } from "../cells.ts";
 import { type Confounds, confoundsOf } from "../confounds.ts";
-import { groupBy } from "../cost/group.ts";
 import type { EarlyStop } from "../early-stop.ts";
 import { readingsFor } from "../missing.ts";
 import { gradedIn, type Outcomes } from "../pass-rate.ts";

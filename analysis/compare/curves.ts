@@ -1,7 +1,7 @@
 // Cells that differ in one ordered thing: the effort that they asked for, or the date of their run.
 import { LABELS } from "../../profiles/types.ts";
+import { groupBy } from "../../support/group.ts";
 import type { CellResults } from "../cells.ts";
-import { groupBy } from "../cost/group.ts";
 import { profileOf } from "../set-up.ts";
 
 export const EFFORTS = ["none", "off", "minimal", "low", "medium", "high", "xhigh", "max"];

@@ -1,6 +1,6 @@
 import { InputError } from "../../support/errors.ts";
+import { groupBy } from "../../support/group.ts";
 import { CELL_AXES, type CellResults } from "../cells.ts";
-import { groupBy } from "../cost/group.ts";
 import { AXES, type Axis, labelsAmong } from "../select.ts";
 
 export type By = Axis | "cell";

@@ -1,6 +1,7 @@
 // How models and harnesses interact, within one profile.
+
+import { groupBy } from "../../support/group.ts";
 import type { CellResults } from "../cells.ts";
-import { groupBy } from "../cost/group.ts";
 import { gradedIn, passRate, rateOf } from "../pass-rate.ts";
 import { differingSettings, profileOf } from "../set-up.ts";
 import { type Shares, sharesOfSpread } from "../stats/spread.ts";

@@ -1,5 +1,5 @@
+import { groupBy } from "../../support/group.ts";
 import { type CellName, type CellResults, nameOf, type TaskResult } from "../cells.ts";
-import { groupBy } from "../cost/group.ts";
 import { type Coverage, coverageOf } from "../missing.ts";
 import { gradedIn, type PassesInK, type PassRate, passesInK, passRate } from "../pass-rate.ts";
 import { boundedMean, type Interval, plainMean } from "../stats/intervals.ts";

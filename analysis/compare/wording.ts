@@ -200,11 +200,11 @@ function sliceSection(group: Group, key: string): Section[] {
   if (slices.length < 2 || group.pairs.length === 0) return [];
   const rate = (arm: Arm, slice: string): string => {
     const found = arm.slices.find((it) => it.slice === slice)?.pass_rate;
-    return found ? `${formatPassRate(found)}, ${found.tasks}` : "no data";
+    return found ? `${formatPassRate(found)}, ${counted(found.tasks, "task")}` : "no data";
   };
   const table =
     slices.length >= group.arms.length
       ? [[key, ...group.arms.map(markedLabel)], ...slices.map((it) => [it, ...group.arms.map((arm) => rate(arm, it))])]
       : [["Cell", ...slices], ...group.arms.map((arm) => [markedLabel(arm), ...slices.map((it) => rate(arm, it))])];
-  return [{ title: `${inGroup(group, ": ")}Pass rate (95%) and tasks by ${key}, for exploring`, table }];
+  return [{ title: `${inGroup(group, ": ")}Pass rate (95%) by ${key}, for exploring`, table }];
 }

@@ -1,11 +1,12 @@
 // What the money buys: cost per success with its interval, score per dollar, shared successes and the Pareto front.
+
+import { groupBy } from "../../support/group.ts";
 import { type CellName, type CellResults, nameOf } from "../cells.ts";
 import { coverageOf } from "../missing.ts";
 import { gradedIn, mean, type PassRate, passRate, rateOf } from "../pass-rate.ts";
 import { labelsAmong, sharedTasks, withoutPrefix } from "../select.ts";
 import { plainMean } from "../stats/intervals.ts";
 import { longTailedRatio, type Ratio } from "../stats/ratio.ts";
-import { groupBy } from "./group.ts";
 import type { CellCosts, CostsOf } from "./task-costs.ts";
 
 const CONFIDENCE = 0.95;

@@ -3,8 +3,8 @@ import { quotedString } from "@duckdb/node-api";
 import { nextOffPeakStart, nextPeakStart } from "../../billing/outlook.ts";
 import type { ForcedWindow, Tariff } from "../../billing/tariff.ts";
 import type { Database } from "../../results/database.ts";
+import { groupBy } from "../../support/group.ts";
 import { type Batch, readBatches, storedTariffs } from "./batches.ts";
-import { groupBy } from "./group.ts";
 import { reprice } from "./pricing.ts";
 import { exactSum } from "./statement.ts";
 

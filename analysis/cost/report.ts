@@ -4,12 +4,12 @@ import type { ForcedWindow } from "../../billing/tariff.ts";
 import { Database, type Runs } from "../../results/database.ts";
 import type { Cell } from "../../results/record.ts";
 import type { Run } from "../../results/runs.ts";
+import { groupBy, lookupBy } from "../../support/group.ts";
 import type { Bill } from "../bill.ts";
 import { readCells } from "../cells.ts";
 import { type Outcomes, passRate, sum } from "../pass-rate.ts";
 import { type Batch, FATE, readBatches, storedTariffs } from "./batches.ts";
 import { type Efficiency, efficiencyOf } from "./efficiency.ts";
-import { groupBy, lookupBy } from "./group.ts";
 import { asBilled, isFree, type Priced, reprice, type Terms } from "./pricing.ts";
 import {
   type Breakdown,

@@ -4,10 +4,10 @@ import type { Money } from "../../billing/money.ts";
 import { costOf, type TariffWindow } from "../../billing/tariff.ts";
 import { TOKEN_KINDS, type TokenKind } from "../../billing/usage.ts";
 import { UNKNOWN_TOKENS } from "../../gateway/meter.ts";
+import { groupBy } from "../../support/group.ts";
 import { type Bill, billOf } from "../bill.ts";
 import { type Outcomes, sum } from "../pass-rate.ts";
 import type { Batch, Fate } from "./batches.ts";
-import { groupBy } from "./group.ts";
 import { isFree, isUnpriced, type Priced } from "./pricing.ts";
 
 export const LINE_KINDS = [...TOKEN_KINDS, "unitemised"] as const;

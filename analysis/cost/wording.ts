@@ -57,7 +57,7 @@ export function costNotes({ billed, repriced, warnings }: CostReport): string[] 
       "Imported attempts have no requests to reprice, so they count as unknown there.",
     !!bill.unmetered_attempts && unmeteredCaveat(bill.unmetered_attempts),
     faults > 0 &&
-      `Spent on ${counted(faults, "faulted attempt")}: ${formatBill(faulted)}. It is in the bill, and not in the cost per success.`,
+      `Spent on ${counted(faults, "faulted attempt")}: ${formatBill(faulted)}.${faulted.charges.length > 0 ? " It is in the bill, and not in the cost per success." : ""}`,
     unfinished.requests > 0 &&
       `${requests(unfinished)} of attempts that were stopped or are still running: in the bill, and not in the cost per success.`,
     billed.judge.requests > 0 &&

@@ -1,5 +1,6 @@
 import { ERROR_LABELS, FAILURE_LABELS } from "../../results/record.ts";
 import { InputError } from "../../support/errors.ts";
+import { groupBy } from "../../support/group.ts";
 import { suggest } from "../../support/suggest.ts";
 import { type Answer, type Section, tableOf } from "../answer.ts";
 import { counted, formatCount } from "../wording.ts";
@@ -76,15 +77,13 @@ export function outOf(some: number, all: number): string {
 }
 
 export function toolFailures({ tool_failures, tool_recoveries }: CellFailures): string {
-  return `${formatCount(tool_failures)}, ${formatCount(tool_recoveries)} recovered`;
+  return tool_failures === 0 ? "none" : `${formatCount(tool_failures)} (${formatCount(tool_recoveries)} recovered)`;
 }
 
 /** The commonest first. */
 function byLabel(failures: Failure[]): [string, Failure[]][] {
-  const groups = new Map<string, Failure[]>();
-  for (const failure of failures) {
-    const label = failure.label ?? "unlabelled";
-    if (!groups.get(label)?.push(failure)) groups.set(label, [failure]);
-  }
-  return [...groups].sort(([, a], [, b]) => b.length - a.length);
+  const labelOf = ({ label }: Failure): string => label ?? "unlabelled";
+  return groupBy(failures, (it) => [labelOf(it)])
+    .sort((a, b) => b.length - a.length)
+    .map((group) => [labelOf(group[0]), group]);
 }

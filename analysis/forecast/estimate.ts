@@ -1,5 +1,5 @@
 import { criticalT } from "../distributions.ts";
-import { sum } from "../pass-rate.ts";
+import { mean, sum } from "../pass-rate.ts";
 
 export const CONFIDENCE = 0.95;
 const FEWEST_FOR_A_RANGE = 3;
@@ -13,10 +13,6 @@ export interface Estimate {
 }
 
 export const NOTHING: Estimate = { estimate: 0, range: { low: 0, high: 0 } };
-
-export function mean(values: number[]): number {
-  return sum(values) / values.length;
-}
 
 function squaresAboutMean(values: number[]): number {
   const centre = mean(values);

@@ -7,7 +7,7 @@ import { nextManifest } from "../../runner/manifest.ts";
 import { interleave, type Trial } from "../../runner/order.ts";
 import type { Plan } from "../../runner/plan.ts";
 import { InputError } from "../../support/errors.ts";
-import { groupBy } from "../cost/group.ts";
+import { groupBy } from "../../support/group.ts";
 import { sum } from "../pass-rate.ts";
 import { CONFIDENCE, type Estimate, expectation, NOTHING, predictTotal, weightedSum } from "./estimate.ts";
 import { type Basis, type Evidence, readEvidence, type Sample } from "./evidence.ts";

@@ -3,7 +3,7 @@ import { LOGS } from "../columns.ts";
 import type { Database } from "../database.ts";
 import { FORMULA } from "../spreadsheet.ts";
 
-export const TABLES = ["trials", ...LOGS] as const;
+const TABLES = ["trials", ...LOGS] as const;
 export type Table = (typeof TABLES)[number];
 
 const ORDER: Record<Table, string> = {

@@ -79,7 +79,7 @@ const orUnknown =
   (text: string): Value | undefined =>
     UNKNOWN.test(text) ? undefined : read(text);
 
-export const CELL_READERS = {
+const CELL_READERS = {
   run: name,
   trial: name,
   model: name,

@@ -1,6 +1,7 @@
 import { existsSync, lstatSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { InputError } from "../../support/errors.ts";
+import { groupBy } from "../../support/group.ts";
 import { atifModel, isAtif, readAtif } from "./atif.ts";
 import type { Found, Haul, Trajectory } from "./found.ts";
 import { harborOutcome } from "./harbor-outcome.ts";
@@ -36,12 +37,8 @@ export function isHarborJob(value: Loose): boolean {
 
 /** The trials of one job, which `jobDir` holds. */
 export function readHarborTrials(trials: HarborTrial[], jobDir: string, jobConfig: Loose): Found[] {
-  const byAgent = new Map<string, HarborTrial[]>();
-  for (const trial of trials) {
-    const key = JSON.stringify([harnessOf(trial.result), modelOf(trial.result), agentConfig(trial.result).kwargs]);
-    if (!byAgent.get(key)?.push(trial)) byAgent.set(key, [trial]);
-  }
-  return [...byAgent.values()].flatMap((alike) => {
+  const byAgent = groupBy(trials, ({ result }) => [harnessOf(result), modelOf(result), agentConfig(result).kwargs]);
+  return byAgent.flatMap((alike) => {
     // An agent that is installed for each trial can change its version in the middle of a job.
     const versions = new Set(alike.flatMap(({ result }) => textOf(objectOf(result.agent_info).version) ?? []));
     versions.delete("unknown");
