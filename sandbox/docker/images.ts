@@ -6,6 +6,7 @@ import { stripVTControlCharacters } from "node:util";
 import type Docker from "dockerode";
 import pLimit from "p-limit";
 import { messageOf } from "../../support/errors.ts";
+import { proxyEnvironmentOfBuilds } from "../../support/proxy.ts";
 import { temporaryPrefix } from "../../support/temporary.ts";
 import { type Build, type ImageSource, isMainBuild } from "../builds.ts";
 import { buildContext, textIn } from "../context.ts";
@@ -93,6 +94,8 @@ export class Images {
   async #build(build: Build, context: ContextEntry[], flags: string[], signal: AbortSignal): Promise<void> {
     const { buildKitNeeds, withoutNeedlessSyntax } = await import("./dockerfile.ts");
     const text = withoutNeedlessSyntax(dockerfileOf(build, context), majorOf(this.#engine));
+    // A remote engine is on another network than this machine's proxy.
+    const proxies = this.#engine.variables.DOCKER_HOST?.startsWith("unix:") ? proxyEnvironmentOfBuilds() : {};
     const dir = await mkdtemp(temporaryPrefix());
     try {
       const entries = buildContext(context, build);
@@ -105,7 +108,7 @@ export class Images {
       await writeFile(join(dir, "Dockerfile.dockerignore"), "# Applied already\n");
       const options = [
         ...Object.entries(CACHE_LABELS).map(([name, value]) => `--label=${name}=${value}`),
-        ...Object.entries(build.args ?? {}).map(([name, value]) => `--build-arg=${name}=${value}`),
+        ...Object.entries({ ...proxies, ...build.args }).map(([name, value]) => `--build-arg=${name}=${value}`),
         ...(build.target ? [`--target=${build.target}`] : []),
         ...(build.network ? [`--network=${build.network}`] : []),
       ];

@@ -3,6 +3,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { devNull } from "node:os";
 import { join } from "node:path";
 import { InputError } from "../../support/errors.ts";
+import { proxyEnvironment } from "../../support/proxy.ts";
 
 /** Git sets these for a hook, and they would turn every command on the user's own repository. */
 const REPOSITORY_VARIABLE =
@@ -17,6 +18,7 @@ const SETTINGS = [
 export function gitEnvironment(): NodeJS.ProcessEnv {
   return {
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !REPOSITORY_VARIABLE.test(name))),
+    ...proxyEnvironment(),
     GIT_ALLOW_PROTOCOL: "https:http:ssh:git:file",
     ...(!process.stderr.isTTY && { GIT_TERMINAL_PROMPT: "0" }),
   };
