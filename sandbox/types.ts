@@ -98,6 +98,8 @@ export interface SpawnOptions {
   cwd?: string;
   /** Added to the environment's variables. Values appear in no process list. */
   env?: Record<string, string>;
+  /** It is the runner's own, so `hasLeftovers` passes it by. */
+  isRelay?: boolean;
 }
 
 export interface ExecOptions extends SpawnOptions {

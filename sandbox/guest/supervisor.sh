@@ -27,7 +27,9 @@ hg_new_lock() {
 }
 
 # Marks the calling process and all that it starts. Linux ignores this limit, and nothing inside can raise it again.
+# Our helpers have the higher mark, so no job can pass for one, whatever it calls itself.
 hg_mark() { ulimit -x 1000000; }
+hg_mark_as_job() { ulimit -x 999999; }
 
 # Bash can take one byte at a time without waiting for more. Only dd can take all that is there, and it costs a process.
 hg_pump() {
@@ -54,15 +56,15 @@ hg_pump() {
   done
 } 2>/dev/null
 
-# hg_job ID SCRIPT [service]: runs the script in a process group of its own. Replies to ID with that group, and again
+# hg_job ID SCRIPT [service|relay]: runs the script in a process group of its own. Replies to ID with that group, and again
 # when the status is on its way.
 hg_job() {
   local fd output
-  [[ $3 ]] || hg_mark
+  [[ $3 == service ]] || hg_mark
   for fd in "${hg_inputs[@]}"; do exec {fd}>&-; done
   exec {output}> >(hg_mark; hg_pump "$1")
   # A service outlives its pump, and must not then die of a broken pipe.
-  if [[ $3 ]]; then
+  if [[ $3 == service ]]; then
     fd=$output
     exec {output}> >(trap '' PIPE; exec >&"$fd" 2>/dev/null; cat || exec cat >/dev/null) {fd}>&-
   fi
@@ -71,6 +73,7 @@ hg_job() {
     exec >&"$output" 2>&1 {output}>&- {hg_lock}>&-
     # When memory runs out, the kernel should take these before the supervisor, or the runner.
     printf 1000 2>/dev/null >/proc/self/oom_score_adj
+    [[ $3 ]] || hg_mark_as_job
     eval "$2"
   ) <&0 &
   set +m
@@ -136,15 +139,20 @@ hg_kill_marked() {
   hg_new_lock
 } 2>/dev/null
 
-# Whether a marked process other than our own helpers runs.
+# Whether anything that a job started runs. One that ends before it is read may have left a child, so we look again.
 hg_has_leftovers() {
-  local process name
-  for process in /proc/[1-9]*; do
-    name=
-    read -r -d '' name <"$process/comm"
-    [[ $name != harnessgrid ]] && hg_is_marked "$process" && return
+  local round process limits is_settled
+  for ((round = 0; round < 20; round++)); do
+    is_settled=1
+    for process in /proc/[1-9]*; do
+      limits=
+      read -r -d '' limits <"$process/limits"
+      [[ $limits ]] || is_settled=
+      [[ $limits =~ "Max file locks"\ +([0-9]+) ]] && ((BASH_REMATCH[1] < 1000000)) && return
+    done
+    [[ $is_settled ]] && return 1
   done
-  return 1
+  return 0
 } 2>/dev/null
 
 # Lets the usual case, with nothing to remove or to fetch, start no process.

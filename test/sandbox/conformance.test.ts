@@ -175,6 +175,15 @@ describe.each([...SANDBOXES, ...CLUSTERS])("%s", (name) => {
     expect(await text(sandbox, "rm /tmp/beat; sleep 0.2; ls /tmp")).toBe("");
   });
 
+  test("a leftover cannot pass for one of our helpers, and those are no leftovers", async () => {
+    const sandbox = await start({}, [NODE]);
+    await sandbox.listen(NODE.target, () => {});
+    expect(await sandbox.hasLeftovers()).toBe(false);
+    const disguise = "printf harnessgrid >/proc/self/comm; ulimit -x 1000000; exec 3<> <(:)";
+    await sandbox.exec(`(${disguise}; : >/tmp/on; read -u 3) &>/dev/null & until [[ -e /tmp/on ]]; do :; done`);
+    expect(await sandbox.hasLeftovers()).toBe(true);
+  });
+
   test("what a service command leaves running is no leftover, and outlives killAll", async () => {
     const sandbox = await start();
     const loop = "until [[ -e /tmp/go ]]; do sleep 0.01; done; seq 100000 && touch /tmp/done";
