@@ -46,7 +46,7 @@ const SAFE_CAPABILITIES = words(`
 /** All that the project may not do, each with its place in the file. */
 export function faultsOf(project: Project, environment: Environment): string[] {
   const check = new Check(environment);
-  check.keys("", project, words("name services networks volumes secrets configs"));
+  check.keys("", project, words("name services networks volumes secrets configs exempt"));
   for (const [name, service] of Object.entries(project.services)) check.service(name, service, project);
   for (const [name, network] of Object.entries(project.networks ?? {})) {
     check.keys(`networks.${name}.`, network, words("name driver internal ipam attachable labels"));

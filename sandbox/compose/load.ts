@@ -1,6 +1,7 @@
 import { mkdir, mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
+import { parse } from "yaml";
 import { temporaryPrefix } from "../../support/temporary.ts";
 import { type Environment, MAIN, SetupError } from "../types.ts";
 import { faultsOf } from "./check.ts";
@@ -63,7 +64,10 @@ async function resolveProject(environment: Environment, composeFile: string): Pr
     for (const file of Object.values({ ...project.configs }).concat(Object.values({ ...project.secrets }))) {
       if (file.environment !== undefined) file.content = new Map(Object.entries(variables)).get(file.environment);
     }
-    return project;
+    // Compose's output names the default network for every service.
+    const written = parse(sources.get(composeFile) ?? "")?.services ?? {};
+    const exempt = Object.keys(project.services).filter((name) => name !== MAIN && "networks" in (written[name] ?? {}));
+    return { ...project, exempt };
   } finally {
     await rm(dir, { recursive: true, force: true });
   }

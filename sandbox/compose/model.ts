@@ -16,6 +16,8 @@ export interface Project {
   volumes?: Record<string, ComposeVolume>;
   secrets?: Record<string, ComposeFile>;
   configs?: Record<string, ComposeFile>;
+  /** The sidecars that name `networks` themselves, which is how a task takes them out of its network policy. */
+  exempt?: string[];
 }
 
 /** The keys that are read here. `check.ts` lists those that are passed on as they are. */

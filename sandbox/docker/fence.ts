@@ -1,9 +1,13 @@
 // Holds a sandbox's containers to its network policy by what they are plugged into. No rule inside them is relied on.
+import { finished } from "node:stream";
 import type Docker from "dockerode";
+import { KILLED } from "../channel.ts";
 import { proxyVariables } from "../network/egress.ts";
 import { isAlways, modesOf } from "../network/policy.ts";
-import type { Environment, NetworkPolicy } from "../types.ts";
-import { rethrow } from "./engine.ts";
+import type { SupervisedSandbox } from "../supervised.ts";
+import type { Environment, NetworkPolicy, Wreck } from "../types.ts";
+import { type Held, rethrow } from "./engine.ts";
+import { fateOf } from "./fate.ts";
 import type { Gate } from "./gate.ts";
 import type { Network, Resources } from "./resources.ts";
 
@@ -33,7 +37,9 @@ export function needsOpenNetwork(environment: Environment): boolean {
 export class Fence {
   /** By the task's names for them. */
   readonly networks = new Map<string, Network>();
-  gate: Gate | undefined;
+  #gate: Gate | undefined;
+  /** The gate and the funnels, by what each is called. */
+  readonly #parts: [string, Pick<Held, "container" | "transport">][] = [];
   readonly #docker: Docker;
   readonly #environment: Environment;
   readonly #openNetwork: string | undefined;
@@ -55,10 +61,36 @@ export class Fence {
     }
     const gated = [...this.networks].filter(([name]) => !wanted[name]?.internal);
     const [first, ...others] = gated.map(([, network]) => network);
-    if (!gateImage || !first) return;
     this.#gated = gated.map(([name]) => name);
+    if (!gateImage || !first) return;
     const { startGate } = await import("./gate.ts");
-    this.gate = await startGate(this.#docker, resources, gateImage, [first, ...others], this.#environment);
+    this.#gate = await startGate(this.#docker, resources, gateImage, [first, ...others], this.#environment);
+    this.#parts.push(["gate", this.#gate]);
+  }
+
+  /** Lets the programs of a running container reach what an allowlist has without knowing of the proxy. */
+  async addFunnel(resources: Resources, owner: string, networks: string[]): Promise<void> {
+    const address = this.#gateOn(networks);
+    if (!address || !modesOf(this.#environment).has("allowlist")) return;
+    const { startFunnel } = await import("./funnel.ts");
+    this.#parts.push(["funnel", await startFunnel(resources, owner, address, this.#environment)]);
+  }
+
+  /** A sandbox is lost with any part of its way out. A part that fell by itself fell to what the sandbox sent it. */
+  guard(sandbox: Pick<SupervisedSandbox, "lose">): void {
+    for (const [name, { container, transport }] of this.#parts) {
+      const reason = `the network's ${name} ended`;
+      const examine = async (): Promise<Wreck | undefined> => {
+        const fate = await fateOf(this.#docker, container.id, true).catch(() => undefined);
+        if (fate === "out-of-memory") return { reason: `the network's ${name} ran out of memory`, isOverCap: true };
+        return fate && fate !== KILLED ? { reason, isOverCap: false } : undefined;
+      };
+      finished(transport.stderr, () => sandbox.lose(reason, examine));
+    }
+  }
+
+  #gateOn(networks: string[]): string | undefined {
+    return this.#gate && this.networks.get(networks.find((name) => this.#gated.includes(name)) ?? "")?.firstAddress;
   }
 
   hasWayOut(networks: string[]): boolean {
@@ -67,7 +99,7 @@ export class Fence {
 
   /** For a container on these networks. `neighbours` are the names that it reaches without the gate. */
   directions(networks: string[], neighbours: string[] = []): Directions {
-    const address = this.networks.get(networks.find((name) => this.#gated.includes(name)) ?? "")?.firstAddress;
+    const address = this.#gateOn(networks);
     if (!address) return { dns: [NO_NAME_SERVER], env: {}, script: "" };
     const subnets = [...this.networks.values()].map(({ subnet }) => subnet);
     const hasProxy = modesOf(this.#environment).has("allowlist");
@@ -80,6 +112,13 @@ export class Fence {
     };
   }
 
+  /** Gives containers that have not started a way out that no policy closes. */
+  async exempt(resources: Resources, containers: string[]): Promise<void> {
+    if (containers.length === 0 || isAlways("public", this.#environment)) return;
+    const network = this.#docker.getNetwork((await resources.addNetwork(false)).name);
+    for (const Container of containers) await network.connect({ Container });
+  }
+
   /** Names, before they start, the containers that are on the open network while the policy is public. */
   enclose(containers: string[], areOnIt: boolean): Promise<void> {
     this.#containers = containers;
@@ -88,7 +127,7 @@ export class Fence {
   }
 
   async setPolicy(policy: NetworkPolicy): Promise<void> {
-    this.gate?.setPolicy(policy);
+    this.#gate?.setPolicy(policy);
     const isOpen = policy.network === "public";
     if (isOpen === this.#isOpen || !this.#openNetwork) return;
     const network = this.#docker.getNetwork(this.#openNetwork);

@@ -2,18 +2,20 @@
 // runner. It is the network's proxy and its name server. An allowed name resolves to the gate itself, so that programs
 // which know of no proxy reach that host too.
 import { isIPv4 } from "node:net";
+import type { Duplex } from "node:stream";
 import type Docker from "dockerode";
-import { Egress, HTTP_PORT, PROXY_PORT, TLS_PORT } from "../network/egress.ts";
+import { Egress, FUNNEL_PORT, GATE_PORTS } from "../network/egress.ts";
 import { answerQuery } from "../network/names.ts";
 import { followRelay, RELAY } from "../relay.ts";
 import type { NetworkPolicy } from "../types.ts";
+import type { Held } from "./engine.ts";
 import type { Network, Resources } from "./resources.ts";
 
 const MAX_MEMORY = 2 ** 30;
+const DESTINATION_BYTES = 6;
 
-export interface Gate {
+export interface Gate extends Pick<Held, "container" | "transport"> {
   setPolicy(policy: NetworkPolicy): void;
-  ended: Promise<unknown>;
 }
 
 /** It takes the first address of each network. */
@@ -30,7 +32,7 @@ export async function startGate(
   const { container, transport } = await resources.addHeld({
     Image: image,
     Entrypoint: ["node", "-e", RELAY],
-    Env: [`RELAY_PORTS=${[PROXY_PORT, HTTP_PORT, TLS_PORT]}`, "RELAY_IS_GATE=1"],
+    Env: [`RELAY_PORTS=${GATE_PORTS}`, "RELAY_IS_GATE=1"],
     NetworkingConfig: { EndpointsConfig: { [first.name]: endpointOn(first) } },
     HostConfig: {
       NetworkMode: first.name,
@@ -53,6 +55,11 @@ export async function startGate(
     return isPublic ? addresses.map(({ address }) => address).filter(isIPv4) : [gateAddress];
   };
   const ended = new Promise<number>((resolve) => transport.stderr.on("close", () => resolve(1)));
+  const own = [first, ...others].map(({ firstAddress }) => firstAddress);
+  const acceptFunnelled = (client: Duplex): void =>
+    readDestination(client, (address, port) =>
+      own.includes(address) ? egress.accept(client, port) : egress.join(client, address, port),
+    );
   const listening = followRelay(
     "the network's gate",
     (onOutput) => {
@@ -60,16 +67,30 @@ export async function startGate(
       return { write: (data) => void transport.stdin.write(data), exited: ended };
     },
     {
-      accept: (connection, port) => egress.accept(connection, port),
+      accept: (connection, port) =>
+        port === FUNNEL_PORT ? acceptFunnelled(connection) : egress.accept(connection, port),
       answer: (query, gateAddress) => answerQuery(query, (name) => addressesOf(name, gateAddress)),
     },
   );
   await Promise.all([listening, container.start()]);
   return {
-    ended,
+    container,
+    transport,
     setPolicy(next) {
       isPublic = next.network === "public";
       egress.setPolicy(next);
     },
   };
+}
+
+/** What `guest/funnel.pl` sends first. */
+function readDestination(client: Duplex, use: (address: string, port: number) => void): void {
+  const read = (): void => {
+    const bytes: Buffer | null = client.read(DESTINATION_BYTES);
+    if (bytes?.length !== DESTINATION_BYTES) return;
+    client.off("readable", read).off("end", drop);
+    use(bytes.subarray(2).join("."), bytes.readUInt16BE());
+  };
+  const drop = (): void => void client.destroy();
+  client.on("error", drop).on("end", drop).on("readable", read);
 }

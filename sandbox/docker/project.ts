@@ -59,7 +59,14 @@ export async function startProject(launch: Launch, project: Project, images: Map
       ({ name }) => !members.includes(name) && fence.hasWayOut(Object.keys(project.services[name]?.networks ?? {})),
     );
     const podIds = pod && fence.hasWayOut([DEFAULT_NETWORK]) ? [pod.id] : [];
-    await fence.enclose([...podIds, ...owners.map(({ container }) => container.id)], false);
+    const idsOf = (isExempt: boolean): string[] =>
+      owners.flatMap(({ name, container }) =>
+        Boolean(project.exempt?.includes(name)) === isExempt ? container.id : [],
+      );
+    await fence.enclose([...podIds, ...idsOf(false)], false);
+    await fence.exempt(resources, idsOf(true));
+
+    if (pod) await fence.addFunnel(resources, pod.id, [DEFAULT_NETWORK]);
 
     const main = containers.find(({ name }) => name === MAIN)?.container;
     if (!main) throw new SandboxError(`Compose made no service ${MAIN}`);
@@ -69,6 +76,9 @@ export async function startProject(launch: Launch, project: Project, images: Map
       throw new SandboxError(error.message + (await lastWords(launch, containers)));
     });
     await Promise.race([up, untilStarted(main, abort.signal)]);
+    if (!members.includes(MAIN)) {
+      await fence.addFunnel(resources, main.id, Object.keys(project.services[MAIN]?.networks ?? {}));
+    }
     const booting = bootMain(launch, project.services[MAIN] ?? {}, fence, {
       ...watchersOf(
         launch,

@@ -3,6 +3,7 @@ import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
 import { type Build, imageSources } from "../builds.ts";
 import { gpuRequestsOf, type Project } from "../compose/model.ts";
+import { modesOf } from "../network/policy.ts";
 import { type Environment, SetupError } from "../types.ts";
 import type { Engine } from "./engine.ts";
 import { Gpus, PROBE_IMAGE } from "./gpus.ts";
@@ -17,6 +18,7 @@ export class Survey {
   readonly #projects = new Map<string, Promise<Project>>();
   readonly #refusals = new Map<string, string | undefined>();
   #gpus: Promise<Gpus> | undefined;
+  #funnelRefusal: Promise<string | undefined> | undefined;
 
   constructor(engine: Engine, images: Images) {
     this.#engine = engine;
@@ -74,7 +76,12 @@ export class Survey {
       const refusal = "image" in source ? undefined : await this.#buildRefusal(source, environment);
       if (refusal) return refusal;
     }
-    return undefined;
+    if (!modesOf(environment).has("allowlist")) return undefined;
+    const { FUNNEL_IMAGE, funnelRefusal } = await import("./funnel.ts");
+    this.#funnelRefusal ??= this.#images
+      .ensure({ image: FUNNEL_IMAGE }, environment)
+      .then(() => funnelRefusal(this.#engine.docker));
+    return this.#funnelRefusal;
   }
 
   async #buildRefusal(build: Build, environment: Environment): Promise<string | undefined> {

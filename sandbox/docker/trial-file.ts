@@ -34,7 +34,10 @@ export interface Names {
 export function podMembers(project: Project, { environment }: Launch): string[] {
   if (isAlways("public", environment)) return [];
   return Object.entries(project.services)
-    .filter(([, { networks = {} }]) => Object.keys(networks).join() === DEFAULT_NETWORK)
+    .filter(
+      ([name, { networks = {} }]) =>
+        Object.keys(networks).join() === DEFAULT_NETWORK && !project.exempt?.includes(name),
+    )
     .map(([name]) => name);
 }
 
@@ -72,8 +75,10 @@ export function trialFile(project: Project, launch: Launch, fence: Fence, names:
       const aliases = [...(use?.aliases ?? []), ...(given.container_name ? [given.container_name] : [])];
       service.networks = { ...service.networks, [network]: { ...use, aliases } };
     }
-    if (!isPublic) {
-      const { dns, env } = fence.directions(networksOf(project, given), hostNames(project));
+    const owner = ownerOf(project, name);
+    const networks = Object.keys(project.services[owner]?.networks ?? {});
+    if (!isPublic && !(project.exempt?.includes(owner) && fence.hasWayOut(networks))) {
+      const { dns, env } = fence.directions(networks, hostNames(project));
       service.environment = { ...env, ...service.environment };
       if (given.networks) service.dns = dns;
     }
@@ -94,10 +99,10 @@ export function trialFile(project: Project, launch: Launch, fence: Fence, names:
   return JSON.stringify(file, (_, value: unknown) => (typeof value === "string" ? value.split("$").join("$$") : value));
 }
 
-/** Also for a service that lives in another's namespace. Compose refuses a circle of those. */
-function networksOf(project: Project, { networks = {}, network_mode }: ComposeService): string[] {
-  const owner = project.services[network_mode?.replace(/^service:/, "") ?? ""];
-  return owner && network_mode?.startsWith("service:") ? networksOf(project, owner) : Object.keys(networks);
+/** The service in whose network namespace this one lives. Compose refuses a circle of those. */
+function ownerOf(project: Project, name: string): string {
+  const [, other] = /^service:(.*)/.exec(project.services[name]?.network_mode ?? "") ?? [];
+  return other ? ownerOf(project, other) : name;
 }
 
 /** Compose has two spellings for each limit, and refuses a service that uses both. The compose file's own value wins. */

@@ -9,6 +9,8 @@ const { createInterface } = require("node:readline");
 // Out of the way of an agent's `pkill node`.
 process.title = "harnessgrid";
 
+// Twice what the proxy carries, and far from what would use up its memory or descriptors.
+const MAX_SOCKETS = 1024;
 const { RELAY_PORTS, RELAY_IS_GATE } = process.env;
 const sockets = new Map();
 const resolvers = new Map();
@@ -16,6 +18,7 @@ const send = (...fields) => process.stdout.write(`${fields.join(" ")}\n`);
 let lastId = 0;
 
 function carry(socket) {
+  if (sockets.size >= MAX_SOCKETS) return socket.destroy();
   const id = String(++lastId);
   sockets.set(id, socket);
   send("open", id, socket.localPort);
@@ -29,9 +32,10 @@ function carry(socket) {
 // A socket per address tells which network a query came from.
 for (const { address, family } of RELAY_IS_GATE ? Object.values(networkInterfaces()).flat() : []) {
   if (family !== "IPv4" || address.startsWith("127.")) continue;
-  const resolver = createSocket("udp4", (data, from) =>
-    send("query", [address, from.address, from.port], data.toString("base64")),
-  );
+  const resolver = createSocket("udp4", (data, from) => {
+    // Nothing can be sent back to port 0.
+    if (from.port) send("query", [address, from.address, from.port], data.toString("base64"));
+  });
   resolvers.set(address, resolver.bind(53, address));
 }
 

@@ -10,11 +10,14 @@ import { peekServerName } from "./server-name.ts";
 
 /** Below the ports that the kernel hands out, and one that no common server takes. */
 export const PROXY_PORT = 31_289;
-export const HTTP_PORT = 80;
-export const TLS_PORT = 443;
+export const FUNNEL_PORT = PROXY_PORT + 1;
+/** With those of HTTP and TLS, which need no funnel. */
+export const GATE_PORTS = [PROXY_PORT, FUNNEL_PORT, 80, 443];
+/** A client that waits for the server to speak first never names its host. */
+const GREETING_TIMEOUT_MS = 10_000;
 const CONNECT_TIMEOUT_MS = 60_000;
 /** Each takes one of the descriptors that the runner needs for all trials. */
-const MAX_CONNECTIONS = 512;
+export const MAX_CONNECTIONS = 512;
 
 /** Addresses whose services trust whatever runs on the host. No task can list its way to them. */
 const HOST_ONLY = rangesOf(["0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "::/127", "fe80::/10", "fd00:ec2::254"]);
@@ -38,6 +41,8 @@ export function proxyVariables(address: string, direct: string[] = []): Record<s
 export class Egress {
   #policy: NetworkPolicy;
   readonly #hosts = new Map<Client, string>();
+  /** Where each connection that was not meant for the proxy was going. */
+  readonly #ports = new WeakMap<Duplex, number>();
   readonly #proxy: Server;
 
   constructor(policy: NetworkPolicy) {
@@ -58,13 +63,26 @@ export class Egress {
     for (const [client, host] of this.#hosts) if (!allows(policy, host)) client.destroy();
   }
 
-  /** Takes a connection to the proxy, or one to port 80 or 443 that is meant for the host that it names. */
+  /** Takes a connection to the proxy, or one to another port of the host that it names in TLS or HTTP. */
   accept(client: Duplex, port: number): void {
-    if (port !== TLS_PORT) return void this.#proxy.emit("connection", client);
+    if (port === PROXY_PORT) return void this.#proxy.emit("connection", client);
     client.on("error", () => {});
-    peekServerName(client)
-      .then(async (name = "") => client.pipe(await this.#dial(client, name, port)).pipe(client))
-      .catch(() => client.destroy());
+    const timer = setTimeout(() => client.destroy(), GREETING_TIMEOUT_MS).unref();
+    void peekServerName(client).then((name) => {
+      clearTimeout(timer);
+      if (client.destroyed || client.readableEnded) return void client.destroy();
+      if (name) return this.join(client, name, port);
+      this.#ports.set(client, port);
+      this.#proxy.emit("connection", client.resume());
+    });
+  }
+
+  /** Carries any bytes between a client and a host that the policy allows. */
+  join(client: Duplex, host: string, port: number): void {
+    this.#dial(client, host, port).then(
+      (upstream) => client.pipe(upstream).pipe(client),
+      () => client.destroy(),
+    );
   }
 
   /** The addresses of a host that may be reached. They are checked and then used, with no second look-up. */
@@ -90,7 +108,8 @@ export class Egress {
     const url = new URL(incoming.url ?? "", `http://${incoming.headers.host ?? "localhost"}`);
     const { lookup } = await this.#admit(outgoing, hostOf(url));
     const headers = { ...incoming.headers, host: url.host };
-    const upstream = request(url, { lookup, method: incoming.method, headers }, (reply) => {
+    const port = this.#ports.get(incoming.socket) ?? url.port;
+    const upstream = request(url, { lookup, port, method: incoming.method, headers }, (reply) => {
       // These describe the upstream connection, not the client's.
       for (const name of ["connection", "keep-alive", "transfer-encoding"]) delete reply.headers[name];
       pipeline(reply, outgoing.writeHead(reply.statusCode ?? 502, reply.headers), () => {});

@@ -29,6 +29,18 @@ export function allows({ network, allowedHosts = [] }: NetworkPolicy, host: stri
   return allowedHosts.some((entry) => (entry.startsWith("*.") ? name.endsWith(entry.slice(1)) : name === entry));
 }
 
+/** The addresses and CIDR ranges that any phase's allowlist has. */
+export function listedAddresses(environment: Environment): string[] {
+  const lists = [environment, ...(environment.phasePolicies ?? [])].filter(({ network }) => network === "allowlist");
+  return lists.flatMap(({ allowedHosts = [] }) => allowedHosts).filter((entry) => isIP(entry.replace(/\/\d+$/, "")));
+}
+
+/** For a sandbox whose only way out is the proxy. A name tends to be fetched through it, and an address to be dialled. */
+export function proxyOnlyRefusal(environment: Environment): string | undefined {
+  const [address] = listedAddresses(environment);
+  return address && `its allowlist has the address ${address}, which only the docker sandbox reaches without a proxy`;
+}
+
 /** The entries that are addresses or CIDR ranges. */
 export function rangesOf(entries: string[]): BlockList {
   const ranges = new BlockList();

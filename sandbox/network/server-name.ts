@@ -35,6 +35,6 @@ export function peekServerName(client: Duplex): Promise<string | undefined> {
       if (seen[0]?.[0] !== TLS_HANDSHAKE || bytes > MAX_HELLO_BYTES) giveUp();
       else copy.push(chunk);
     };
-    client.on("data", onData).on("end", giveUp).on("close", giveUp);
+    client.on("data", onData).on("end", giveUp).on("close", giveUp).resume();
   });
 }

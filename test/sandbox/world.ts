@@ -3,6 +3,7 @@ import dns from "node:dns";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { createServer as createSecureServer } from "node:https";
+import { createServer as createRawServer } from "node:net";
 import { afterAll, beforeAll, vi } from "vitest";
 import { quote } from "../../sandbox/quote.ts";
 import { OWN_ADDRESS } from "../support/sandboxes.ts";
@@ -14,18 +15,22 @@ export const NODE = { source: process.execPath, target: "/opt/harnessgrid/test/n
 const TLS = { ciphers: "PSK", maxVersion: "TLSv1.2" };
 
 export function useWorld() {
-  const world = { lookedUp: [], held: [], port: 0 };
+  const world = { lookedUp: [], held: [], port: 0, securePort: 0, rawPort: 0 };
   const answer = (request, response) => {
     if (request.url === "/hold") return world.held.push(response.write("held") && response);
     if (request.url === "/large") return response.end(Buffer.alloc(20e6));
     response.end(`reached ${request.headers.host.replace(/:\d+$/, "")}`);
   };
-  const servers = [createServer(answer), createServer(answer)];
-  servers.push(createSecureServer({ ...TLS, pskCallback: () => Buffer.from("key") }, answer));
+  const secure = () => createSecureServer({ ...TLS, pskCallback: () => Buffer.from("key") }, answer);
+  // It speaks first, as SSH and mail servers do, and echoes one reply.
+  const raw = createRawServer((socket) => socket.once("data", (reply) => socket.end(reply)).write("hello\n"));
+  const servers = [createServer(answer), secure(), raw, createServer(answer), secure()];
 
   beforeAll(async () => {
-    await Promise.all([0, 80, 443].map((port, index) => once(servers[index].listen(port, OWN_ADDRESS), "listening")));
-    world.port = servers[0].address().port;
+    await Promise.all(
+      [0, 0, 0, 80, 443].map((port, index) => once(servers[index].listen(port, OWN_ADDRESS), "listening")),
+    );
+    [world.port, world.securePort, world.rawPort] = servers.map((server) => server.address().port);
     const { lookup } = dns.promises;
     vi.spyOn(dns.promises, "lookup").mockImplementation(async (name, options) => {
       world.lookedUp.push(name);
@@ -34,7 +39,7 @@ export function useWorld() {
   });
   afterAll(() => {
     vi.restoreAllMocks();
-    for (const server of servers) server.close().closeAllConnections();
+    for (const server of servers) server.close().closeAllConnections?.();
   });
   return world;
 }
@@ -69,6 +74,6 @@ const CLIENT = `
  * perhaps another host to claim in TLS and in the Host header.
  */
 export async function tryWays(service, ways, node = NODE.target) {
-  const results = JSON.parse(await text(service, quote(node, "-e", CLIENT, ...ways)));
+  const results = JSON.parse(await text(service, quote(node, "--no-deprecation", "-e", CLIENT, ...ways)));
   return Object.fromEntries(ways.map((way, index) => [way, results[index]]));
 }
