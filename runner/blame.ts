@@ -2,7 +2,6 @@
 import type { Cause } from "../results/steps.ts";
 import { CommandError, type Sandbox, SetupError } from "../sandbox/types.ts";
 import { messageOf } from "../support/errors.ts";
-import { judgeUseOf } from "../tasks/judged.ts";
 import { type Grading, gradesSolution } from "./grade-step.ts";
 
 /**
@@ -14,8 +13,7 @@ export async function blameAgent(error: unknown, sandbox: Sandbox, grading: Grad
   const isDamaged = !sandbox.lost.aborted && (error instanceof CommandError || error instanceof SetupError);
   if (!wreck && !isDamaged) return undefined;
   await sandbox.close();
-  // The control has no judge, and so cannot tell a fault in reaching one from the agent's damage.
-  if (!(judgeUseOf(grading.task) ? wreck : await gradesSolution(grading))) return undefined;
+  if (!(await gradesSolution(grading))) return undefined;
   const detail = `The agent broke its sandbox: ${(wreck?.reason ?? messageOf(error)).replace(/\.$/, "")}.`;
   return { label: wreck?.isOverCap ? "limit" : "wrong-answer", detail };
 }

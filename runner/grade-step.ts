@@ -8,13 +8,13 @@ import {
   type SandboxProvider,
   SetupError,
 } from "../sandbox/types.ts";
-import { judgeUseOf } from "../tasks/judged.ts";
 import { stepsOf } from "../tasks/steps.ts";
 import type { Task } from "../tasks/types.ts";
 import { type Collection, collectArtifacts, placeArtifacts } from "./artifacts.ts";
 import { Clock } from "./clock.ts";
 import { failedFetch, fatalFetch } from "./fetch-failure.ts";
-import { ANSWER_FILE, isJudgesFault, type Judging, withJudge } from "./judge.ts";
+import { ANSWER_FILE, isJudgesFault, withJudge } from "./judge.ts";
+import type { Judging } from "./judge-session.ts";
 import { awaitServices, prepareStep } from "./prepare-step.ts";
 import { type Grade, isPass } from "./reward.ts";
 import { type Verification, verify } from "./verify.ts";
@@ -28,6 +28,8 @@ export interface Grading {
   judging?: Judging | undefined;
   /** `oracle` and `nop` test the task, so what goes wrong with them is the task's fault. */
   isBlameless?: boolean;
+  /** What is graded is the task's own solution. */
+  isControl?: boolean;
 }
 
 export const NOTHING: Grade = { reward: 0, rewards: { reward: 0 } };
@@ -62,19 +64,10 @@ export async function gradeStep(
   collection: Collection,
   grading: Grading,
 ): Promise<Verification> {
-  let wasJudged = false;
-  const judging: Judging | undefined = grading.judging && {
-    ...grading.judging,
-    onRequest(row) {
-      wasJudged = true;
-      grading.judging?.onRequest(row);
-    },
-  };
-  const first = await verifyOnce(sandbox, collection, { ...grading, judging });
-  // A judge is paid for each grading, and a fault of its own is never the agent's.
-  if (grading.interrupt.aborted || wasJudged || isJudgesFault(first)) return first;
+  const first = await verifyOnce(sandbox, collection, grading);
+  if (grading.interrupt.aborted || isJudgesFault(first)) return first;
   const again = (): Promise<Verification> => verifyOnce(sandbox, collection, grading);
-  if (grading.task.verifier.fetches && !judgeUseOf(grading.task) && fatalFetch(first))
+  if (grading.task.verifier.fetches && grading.task.judge?.kind !== "answer" && fatalFetch(first))
     return afterFailedFetch(first, again, grading);
   if ("reward" in first.grade || !(await gradesSolution(grading))) return first;
 
@@ -84,12 +77,12 @@ export async function gradeStep(
   return agentsDoing(second, second.grade.fault);
 }
 
-/** Whether a fresh sandbox gets as far as a grade, or as an answer for a judge, which is not asked. */
+/** Whether a fresh sandbox gets as far as a grade, or as an answer for a judge. */
 export async function gradesSolution(grading: Grading): Promise<boolean> {
   if (grading.isBlameless || grading.interrupt.aborted) return false;
   try {
-    const { grade, files } = await gradeSolution({ ...grading, judging: undefined });
-    const hasAnswer = judgeUseOf(grading.task) !== undefined && files.has(ANSWER_FILE);
+    const { grade, files } = await gradeSolution(grading);
+    const hasAnswer = grading.task.judge?.kind === "answer" && files.has(ANSWER_FILE);
     return ("reward" in grade || hasAnswer) && !grading.interrupt.aborted;
   } catch (error) {
     if (error instanceof SandboxError || error instanceof SetupError) return false;
@@ -117,6 +110,7 @@ async function afterFailedFetch(
   if (isPass(control.grade) && failedFetch(control)) return first;
 
   const second = await again();
+  if (isJudgesFault(second)) return second;
   const symptom = fatalFetch(second) || ("reward" in control.grade && "fault" in second.grade && second.grade.fault);
   return symptom && !grading.interrupt.aborted ? agentsDoing(second, symptom) : second;
 }
@@ -125,12 +119,15 @@ async function afterFailedFetch(
 async function verifyOnce(
   sandbox: Sandbox | undefined,
   collection: Collection,
-  { provider, task, interrupt, judging }: Grading,
+  { provider, task, interrupt, judging, isControl = false }: Grading,
 ): Promise<Verification> {
   const runIn = (place: Sandbox): Promise<Verification> => {
     const run = (added: Record<string, string>): Promise<Verification> =>
       verify(place, { ...task, verifier: { ...task.verifier, env: { ...task.verifier.env, ...added } } }, interrupt);
-    return judging ? withJudge(judging, place, run) : run({});
+    const use = task.judge;
+    // Tests that only hand an answer over have shown that they work before the judge is paid.
+    if (!judging || !use || (isControl && use.kind === "answer")) return run({});
+    return withJudge({ judging, use, isControl }, place, run);
   };
   const { environment } = task.verifier;
   if (!environment) return runIn(sandbox as Sandbox).catch(unlessDamaged);
@@ -171,6 +168,6 @@ function gradeSolution(grading: Grading): Promise<Verification> {
         await oracleSolves(sandbox, step, AbortSignal.any([clock.expired, interrupt])).finally(() => clock.stop());
       if (step.stepName === task.stepName) break;
     }
-    return verifyOnce(sandbox, await collect(sandbox, grading), grading);
+    return verifyOnce(sandbox, await collect(sandbox, grading), { ...grading, isControl: true });
   });
 }

@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Model, requirePrice, resolveModel } from "../gateway/models.ts";
 import { InputError } from "../support/errors.ts";
-import { judgeUseOf } from "../tasks/judged.ts";
 import type { Task } from "../tasks/types.ts";
 import { currencyOf } from "./axes.ts";
 import type { Grid } from "./grid.ts";
@@ -10,8 +9,8 @@ import type { Grid } from "./grid.ts";
 export async function planJudge(grid: Grid, tasks: Task[], models: Model[]): Promise<Model | undefined> {
   const { judge: spec, budget } = grid.settings;
   const where = { baseDir: grid.baseDir("judge"), currency: currencyOf(grid) };
-  const judged = tasks.filter((task) => judgeUseOf(task));
-  // Each step would number its requests from 1, and so take the place of the last one's in the bill.
+  const judged = tasks.filter((task) => task.judge);
+  // The task has one question, and its record cannot say which step a verdict was for.
   const stepped = judged.find(({ steps }) => steps.length > 1);
   if (stepped) throw new InputError(`${stepped.dir}: a judge model cannot grade a task that has several steps.`);
   try {

@@ -1,67 +1,55 @@
-// Grading by a model. It has a gateway session of its own, which opens only after the agent's has closed.
-import { join } from "node:path";
+// Grading by a model.
 import { ask } from "../adapters/builtin/model.ts";
-import type { Gateway } from "../gateway/gateway.ts";
 import type { Model } from "../gateway/models.ts";
 import { textOf, textParts } from "../gateway/protocols/parts.ts";
 import type { Conversation } from "../gateway/protocols/types.ts";
-import type { Ending, Session } from "../gateway/types.ts";
-import type { ErrorLabel, RequestRecord } from "../results/record.ts";
+import type { Ending } from "../gateway/types.ts";
+import type { RequestRecord } from "../results/record.ts";
 import { type Sandbox, SetupError } from "../sandbox/types.ts";
-import { judgeUseOf } from "../tasks/judged.ts";
-import type { Task } from "../tasks/types.ts";
+import type { JudgeUse } from "../tasks/judged.ts";
 import { type Case, judgePrompt, readVerdict } from "./judge-prompt.ts";
-import type { Grade } from "./reward.ts";
+import { type Judging, openJudge } from "./judge-session.ts";
+import type { Grade, NoGrade } from "./reward.ts";
+import type { Verification } from "./verify.ts";
 
 export const ANSWER_FILE = "answer.txt";
 /** Asking again is far cheaper than running the agent again. */
 const ASKS = 3;
-const MAX_REQUESTS = 200;
+/** The statuses by which a provider finds fault with what it was sent. */
+const REJECTIONS = [400, 413, 422];
 
-/** The parts of an attempt that judging needs. The cell is not among them. */
-export interface Judging {
-  trial: { id: string; task: Pick<Task, "dir"> };
-  number: number;
-  dir: string;
-  judge?: Model | undefined;
-  gateway(): Promise<Pick<Gateway, "open">>;
-  onRequest(record: RequestRecord): void;
-  interrupt: AbortSignal;
-}
+/** `isJudges`: nothing that the agent did can have caused it. */
+type NoVerdict = NoGrade & { isJudges?: true };
 
-interface NoVerdict {
-  fault: string;
-  label?: ErrorLabel | undefined;
-  permanent?: boolean | undefined;
-  isJudges?: true;
-}
+type RunTests = (env: Record<string, string>) => Promise<Verification>;
 
-interface Tested {
-  grade: Grade | NoVerdict;
-  files: Map<string, Buffer>;
-}
-
-/** Runs a task's tests through `runTests`, which adds `env` to their variables, with the judge if the task needs one. */
-export async function withJudge<Result extends Tested>(
-  judging: Judging,
+/** Runs a judged task's tests through `runTests`, which adds `env` to their variables. */
+export async function withJudge(
+  { judging, use, isControl }: { judging: Judging; use: JudgeUse; isControl: boolean },
   sandbox: Sandbox,
-  runTests: (env: Record<string, string>) => Promise<Result>,
-): Promise<Result> {
-  const use = judgeUseOf(judging.trial.task);
-  if (!use) return runTests({});
+  runTests: RunTests,
+): Promise<Verification> {
   const { judge } = judging;
   if (!judge) throw new SetupError("The task is graded by a judge model, and this command has none.");
-  if (use.kind === "endpoint") return lendJudge(judging, judge, sandbox, runTests);
+  if (use.kind === "endpoint") return lendJudge(judging, judge, isControl, sandbox, runTests);
 
   const tested = await runTests({});
   const answer = tested.files.get(ANSWER_FILE)?.toString().trim();
   // Only the judge can pass an answer, whatever reward files there are.
   if (answer === undefined)
     return { ...tested, grade: { fault: `The verifier left no ${ANSWER_FILE} for the judge.` } };
-  return { ...tested, grade: answer ? await judgeAnswer(judging, judge, { ...use, answer }) : gradeOf(false) };
+  const grade = answer ? await judgeAnswer(judging, judge, false, { ...use, answer }) : gradeOf(false);
+  if ("reward" in grade || grade.isJudges || judging.interrupt.aborted) return { ...tested, grade };
+
+  // An answer can be written to be too long for the judge, or to talk it out of a verdict.
+  const control = await judgeAnswer(judging, judge, true, { ...use, answer: use.references[0] as string });
+  const unjudged: NoVerdict = { ...grade, isJudges: true };
+  if ("fault" in control) return { ...tested, grade: unjudged };
+  const detail = `The judge gives a verdict on the reference, and none on the agent's answer: ${grade.fault}`;
+  return { ...tested, grade: gradeOf(false), cause: { label: "wrong-answer", detail } };
 }
 
-export function isJudgesFault({ grade }: Tested): boolean {
+export function isJudgesFault({ grade }: Verification): boolean {
   return "isJudges" in grade;
 }
 
@@ -69,8 +57,13 @@ function gradeOf(isCorrect: boolean): Grade {
   return { reward: Number(isCorrect), rewards: { reward: Number(isCorrect) } };
 }
 
-async function judgeAnswer(judging: Judging, judge: Model, judged: Case): Promise<Grade | NoVerdict> {
-  const session = await openSession(judging, judge);
+async function judgeAnswer(
+  judging: Judging,
+  judge: Model,
+  isControl: boolean,
+  judged: Case,
+): Promise<Grade | NoVerdict> {
+  const session = await openJudge(judging, judge, isControl);
   const signal = AbortSignal.any([judging.interrupt, session.stopped]);
   const access = { endpoint: judge.endpoints[0], origin: session.origin, token: session.token };
   const { system, user } = judgePrompt(judged);
@@ -79,16 +72,16 @@ async function judgeAnswer(judging: Judging, judge: Model, judged: Case): Promis
     ...{ tools: [], providerTools: [], untranslatable: [], settings: { model: judge.model, stream: true, choices: 1 } },
   };
   let fault = "The judge was stopped.";
+  let verdict: boolean | undefined;
   try {
-    for (let asked = 0; asked < ASKS; asked++) {
+    for (let asked = 0; asked < ASKS && verdict === undefined; asked++) {
       const answer = await ask(access, conversation, signal, undefined);
       if ("fault" in answer) {
         fault = `The judge gave no reply: ${answer.fault}`;
         break;
       }
       const text = textOf(answer.reply.parts);
-      const verdict = answer.reply.stop === "length" ? undefined : readVerdict(judged, text);
-      if (verdict !== undefined) return gradeOf(verdict);
+      verdict = answer.reply.stop === "length" ? undefined : readVerdict(judged, text);
       fault = `The judge's reply has no verdict: ${JSON.stringify(text.slice(-200))}.`;
     }
   } catch (error) {
@@ -96,25 +89,29 @@ async function judgeAnswer(judging: Judging, judge: Model, judged: Case): Promis
   } finally {
     await session.close();
   }
-  return { ...(faultOf((await session.close()).ending) ?? { fault }), isJudges: true };
+  const { ending } = await session.close();
+  if (verdict !== undefined && !ending?.permanent) return gradeOf(verdict);
+  return faultOf(ending) ?? { fault };
 }
 
 /** Such tests tend to score an outage as 0, so what the gateway saw overrules their reward. */
-async function lendJudge<Result extends Tested>(
+async function lendJudge(
   judging: Judging,
   judge: Model,
+  isControl: boolean,
   sandbox: Sandbox,
-  runTests: (env: Record<string, string>) => Promise<Result>,
-): Promise<Result> {
+  runTests: RunTests,
+): Promise<Verification> {
   const found = await sandbox.exec("command -v node");
   if (found.exitCode !== 0) throw new SetupError("Tests that call the judge need node in the image, to reach it.");
-  let failure: string | undefined;
-  const onRequest = (row: RequestRecord): void => {
-    judging.onRequest(row);
+  let [outage, rejection]: (string | undefined)[] = [];
+  const onRow = ({ error, http_status: status }: RequestRecord): void => {
     // Clients send a request again after a 429.
-    if (row.error && row.http_status !== 429) failure ??= row.error;
+    if (!error || status === 429) return;
+    if (REJECTIONS.includes(status ?? 0)) rejection ??= error;
+    else outage ??= error;
   };
-  const session = await openSession({ ...judging, onRequest }, judge);
+  const session = await openJudge(judging, judge, isControl, onRow);
   try {
     const port = await sandbox.listen(found.output.toString().trim(), session.accept);
     const tested = await runTests({
@@ -123,31 +120,20 @@ async function lendJudge<Result extends Tested>(
       JUDGE_MODEL: judge.model,
     });
     const { ending } = await session.close();
-    const detail = failure ?? ending?.detail;
-    const fault = faultOf(ending) ?? (detail && { fault: `The judge failed: ${detail}` });
-    return fault ? { ...tested, grade: { ...fault, isJudges: true } } : tested;
+    const [ended, detail] = [faultOf(ending), outage ?? rejection ?? ending?.detail];
+    const fault: NoVerdict = { fault: `The judge failed: ${detail}`, ...ended };
+    if (outage) fault.isJudges = true;
+    return detail ? { ...tested, grade: fault } : tested;
   } finally {
     await session.close();
   }
 }
 
+/** `setup` includes a request that the provider rejected, which may have been for what the agent put in it. */
 function faultOf(ending: Ending | undefined): NoVerdict | undefined {
   if (!ending) return undefined;
   const { label, detail, permanent } = ending;
-  const isOutside = label === "provider" || label === "budget" || label === "setup";
-  return isOutside ? { fault: `The judge failed: ${detail}`, label, permanent } : undefined;
-}
-
-/** Its rows stand under a trial id of their own, so that no join or sum by trial can count them as the agent's. */
-async function openSession({ trial, number, dir, gateway, onRequest }: Judging, model: Model): Promise<Session> {
-  return (await gateway()).open({
-    trial: `judge:${trial.id}`,
-    attempt: number,
-    model,
-    isOffline: true,
-    limits: { requests: MAX_REQUESTS },
-    trajectoryPath: join(dir, "judge", "trajectory.jsonl"),
-    onRequest: (row) => onRequest({ ...row, judged_trial: trial.id }),
-    onToolCall: () => {},
-  });
+  if (label !== "provider" && label !== "budget" && label !== "setup") return undefined;
+  const isJudges = label !== "setup" || permanent;
+  return { fault: `The judge failed: ${detail}`, label, permanent, ...(isJudges && { isJudges: true }) };
 }

@@ -1,10 +1,7 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { z } from "zod";
 import { closedObject } from "../support/schema.ts";
 import { readYamlFile } from "../support/yaml-file.ts";
-import { resolveInTask } from "./tree.ts";
-import type { Task } from "./types.ts";
+import type { TaskFolder } from "./folder.ts";
 
 /** Among the tests, so that it is out of the agent's reach and in the task's hash. */
 export const JUDGE_FILE = "tests/harnessgrid-judge.json";
@@ -18,8 +15,11 @@ const judgeUse = z.discriminatedUnion("kind", [
 
 export type JudgeUse = z.output<typeof judgeUse>;
 
-/** What the task needs a judge model for. Undefined when its tests grade it alone. */
-export function judgeUseOf({ dir }: Pick<Task, "dir">): JudgeUse | undefined {
-  if (!existsSync(join(dir, JUDGE_FILE))) return undefined;
-  return readYamlFile(resolveInTask(dir, JUDGE_FILE), judgeUse).value;
+export function readJudgeUse(folder: TaskFolder): JudgeUse | undefined {
+  const file = folder.find(JUDGE_FILE);
+  return file ? readYamlFile(file, judgeUse).value : undefined;
+}
+
+export function judgeUseOf({ judge }: { judge: JudgeUse | undefined }): JudgeUse | undefined {
+  return judge;
 }

@@ -8,6 +8,7 @@ import { baselineOf, environmentOf, healthcheckOf, policyOf, readBuild, type Sou
 import { contextOf, ENTRY_SCRIPTS, portableFiles } from "./files.ts";
 import { TaskFolder } from "./folder.ts";
 import { installsPackages } from "./installers.ts";
+import { readJudgeUse } from "./judged.ts";
 import { readTomlFile } from "./toml-file.ts";
 import { hashTree } from "./tree.ts";
 import type { McpServer, Step, Task } from "./types.ts";
@@ -75,6 +76,7 @@ export function readTask(dir: string, { passed = {}, verifierDir = dir }: ReadOp
     environment: { ...environment, grants: { access: [], variables: variables.used } },
     steps,
     rewardStrategy,
+    judge: readJudgeUse(verifierFolder),
     missingVariables: [...variables.missing],
   };
 }

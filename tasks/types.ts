@@ -1,4 +1,5 @@
 import type { ContextEntry, Environment, NetworkPolicy } from "../sandbox/types.ts";
+import type { JudgeUse } from "./judged.ts";
 
 export interface Phase {
   /** A name or a UID. Default: the image's user. */
@@ -88,6 +89,8 @@ export interface Task extends Step {
   /** At least one. */
   steps: Step[];
   rewardStrategy: "mean" | "final";
+  /** What it needs a judge model for. Undefined when its tests grade it alone. */
+  judge: JudgeUse | undefined;
   mcpServers: McpServer[];
   /** A folder of the image that holds `NAME/SKILL.md`. */
   skillsDir: string | undefined;

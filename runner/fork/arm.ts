@@ -7,7 +7,6 @@ import { restoreProfile } from "../../profiles/record.ts";
 import type { Profile } from "../../profiles/types.ts";
 import type { Run } from "../../results/runs.ts";
 import { InputError } from "../../support/errors.ts";
-import { judgeUseOf } from "../../tasks/judged.ts";
 import type { Task } from "../../tasks/types.ts";
 import { type Arm, crossAxes } from "../cells.ts";
 import { readGrid } from "../grid.ts";
@@ -46,7 +45,7 @@ async function modelOf({ manifest }: Run, id: string, from: Arm, { grid: file, t
 
 /** The judge that graded the parent, so that the fork is graded alike. */
 export function forkedJudge({ manifest }: Run, task: Task, { trust }: Changes): Model | undefined {
-  return judgeUseOf(task) && manifest.judge ? trusted(manifest.judge as unknown as Model, trust) : undefined;
+  return task.judge && manifest.judge ? trusted(manifest.judge as unknown as Model, trust) : undefined;
 }
 
 function trusted(recorded: Model, trust = false): Model {

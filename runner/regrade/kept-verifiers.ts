@@ -1,24 +1,41 @@
 // A copy of each verifier that has graded. Tests are edited in place, and a regrade needs the old ones too.
 // It is in the cache, because people publish their runs and not always their tests.
 import { randomUUID } from "node:crypto";
-import { constants, cpSync, existsSync, realpathSync, renameSync, rmSync } from "node:fs";
+import {
+  constants,
+  cpSync,
+  existsSync,
+  readdirSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  utimesSync,
+} from "node:fs";
 import { join } from "node:path";
 import { isSystemError } from "../../support/errors.ts";
+import type { Leftover } from "../../support/leftover.ts";
+import { LASTING_OWNER } from "../../support/owner.ts";
 import { cachePath } from "../../support/package-path.ts";
 import { IGNORE_FILE, TaskFolder } from "../../tasks/folder.ts";
 import type { Task } from "../../tasks/types.ts";
 import { PRE_ARTIFACTS } from "../../tasks/verifier.ts";
+
+const STALE_AFTER_MS = 30 * 86_400_000;
 
 function pathOf(taskHash: string): string {
   return cachePath("verifiers", `sha256-${taskHash.replace(/\W/g, "")}`);
 }
 
 export function cacheVerifiers(tasks: Task[]): void {
-  for (const task of tasks.filter(({ hash }) => !existsSync(pathOf(hash)))) {
+  for (const task of tasks) {
     const draft = `${pathOf(task.hash)}.${randomUUID()}`;
     try {
-      copyVerifier(task, draft);
-      renameSync(draft, pathOf(task.hash));
+      if (!existsSync(pathOf(task.hash))) {
+        copyVerifier(task, draft);
+        renameSync(draft, pathOf(task.hash));
+      }
+      utimesSync(pathOf(task.hash), new Date(), new Date());
     } catch (error) {
       // Another run was first, or the cache cannot be written. A run needs none, and `regrade` says what it lacks.
       if (!isSystemError(error)) throw error;
@@ -41,4 +58,18 @@ function copyVerifier({ dir, steps }: Task, target: string): void {
 /** Its real path, if the cache has it. */
 export function cachedVerifier(taskHash: string): string | undefined {
   return existsSync(pathOf(taskHash)) ? realpathSync(pathOf(taskHash)) : undefined;
+}
+
+/** Those that no run has used for 30 days. One may be the last copy of a test, so they go only when the user asks. */
+export function staleVerifiers(): Leftover[] {
+  const folder = cachePath("verifiers");
+  return (existsSync(folder) ? readdirSync(folder) : [])
+    .map((name) => join(folder, name))
+    .filter((path) => Date.now() - statSync(path).mtimeMs > STALE_AFTER_MS)
+    .map((path) => ({
+      kind: "verifier",
+      name: path,
+      owner: LASTING_OWNER,
+      remove: async () => rmSync(path, { recursive: true }),
+    }));
 }

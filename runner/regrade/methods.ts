@@ -14,6 +14,7 @@ import { takeBaseline } from "../changes/baseline.ts";
 import { captureChanges, isSame } from "../changes/capture.ts";
 import { restoreChanges } from "../changes/restore.ts";
 import { collect, gradeStep, inSandbox } from "../grade-step.ts";
+import type { Judging } from "../judge-session.ts";
 import { awaitServices, prepareImages } from "../prepare-step.ts";
 import type { Whereabouts } from "../replay/rebuild.ts";
 import { gradeOf } from "../scoring.ts";
@@ -29,6 +30,8 @@ export interface Recorded {
   dir: string;
   steps: StepRecord[];
   provider: SandboxProvider;
+  /** Answers from the record alone. */
+  judging?: Judging | undefined;
   where: Whereabouts;
   interrupt: AbortSignal;
   note(line: string): void;
@@ -51,7 +54,7 @@ export function keptArtifacts({ dir, steps }: Recorded, task: Task): Collection[
 }
 
 export async function fromArtifacts(
-  { provider, interrupt }: Recorded,
+  { provider, interrupt, judging }: Recorded,
   task: Task,
   kept: Collection[],
 ): Promise<Verification[]> {
@@ -59,13 +62,13 @@ export async function fromArtifacts(
   await prepareImages(provider, task, interrupt);
   for (const [index, collection] of kept.entries()) {
     verifications.push(
-      await gradeStep(undefined, collection, { provider, task: stepsOf(task)[index] as Task, interrupt }),
+      await gradeStep(undefined, collection, { provider, task: stepsOf(task)[index] as Task, interrupt, judging }),
     );
   }
   return verifications;
 }
 
-export const fromFiles: Method = async ({ dir, steps, provider, interrupt }, whole) => {
+export const fromFiles: Method = async ({ dir, steps, provider, interrupt, judging }, whole) => {
   const left = stepsOf(whole)
     .slice(0, steps.length)
     .map((task) => {
@@ -93,7 +96,7 @@ export const fromFiles: Method = async ({ dir, steps, provider, interrupt }, who
           }),
         ),
       );
-      const grading = { provider, task, interrupt };
+      const grading = { provider, task, interrupt, judging };
       return gradeStep(sandbox, await collect(sandbox, grading), grading);
     });
     verifications.push(verification);

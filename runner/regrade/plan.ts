@@ -12,7 +12,6 @@ import { checked, keyword } from "../../support/schema.ts";
 import { suggest } from "../../support/suggest.ts";
 import { type FoundTask, findTasks } from "../../tasks/find.ts";
 import { withGrants } from "../../tasks/grants.ts";
-import { judgeUseOf } from "../../tasks/judged.ts";
 import { refuseUnfitTasks } from "../plan.ts";
 import { locateTasks, type Whereabouts } from "../replay/rebuild.ts";
 import type { Previous } from "./attempt.ts";
@@ -79,7 +78,7 @@ export function planRegrade(
       };
     });
     // A second try at a trial that has a grade would let a flaky verifier be asked until it says yes.
-    const due = candidates.filter(({ attempt }) => hasChanged || (attempt.label === "verifier" && !judgeUseOf(task)));
+    const due = candidates.filter(({ attempt }) => hasChanged || attempt.label === "verifier");
     return { task, hasChanged, candidates: due };
   });
   return refuseOtherChanges(
@@ -93,7 +92,8 @@ function refuseOtherChanges(manifest: Manifest, plans: TaskPlan[]): TaskPlan[] {
     if (task.workHash !== manifest.tasks[task.name]?.work_hash) {
       return `  ${task.name} (${task.dir}): what its agent is given has changed, not only its verifier.`;
     }
-    return judgeUseOf(task) ? `  ${task.name} (${task.dir}): a judge model grades it, and regrade calls no model.` : [];
+    const isUnasked = task.judge && !manifest.judge;
+    return isUnasked ? `  ${task.name} (${task.dir}): it needs a judge model, and the run asked none.` : [];
   });
   if (refusals.length === 0) return plans;
   const advice = "Start a new run for these, or name only the others.";

@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import pLimit from "p-limit";
+import type { Model } from "../../gateway/models.ts";
 import type { Manifest } from "../../results/manifest.ts";
 import { gradeIn, type RegradeRecord } from "../../results/regrades.ts";
 import { attemptPath, RunWriter, readManifest } from "../../results/run-folder.ts";
@@ -7,6 +8,7 @@ import { shardsIn } from "../../results/shards.ts";
 import { readSteps } from "../../results/steps.ts";
 import type { SandboxProvider } from "../../sandbox/types.ts";
 import type { Task } from "../../tasks/types.ts";
+import { RecordedJudge } from "../judge-record.ts";
 import { recordOfTask } from "../manifest.ts";
 import type { Whereabouts } from "../replay/rebuild.ts";
 import { regradeAttempt } from "./attempt.ts";
@@ -51,6 +53,7 @@ async function regradeFolder(runDir: string, names: string[], options: RegradeOp
     const provider = await providerFor(runDir, manifest, plans);
     cacheVerifiers(plans.map(({ task }) => task));
 
+    const judge = manifest.judge as unknown as Model | undefined;
     const failed = new AbortController();
     const interrupt = AbortSignal.any([options.interrupt, failed.signal]);
     setMaxListeners(0, interrupt);
@@ -59,7 +62,7 @@ async function regradeFolder(runDir: string, names: string[], options: RegradeOp
     const regradeOne = async (candidate: Candidate, task: Task): Promise<RegradeRecord[]> => {
       const row = interrupt.aborted
         ? undefined
-        : (candidate.done ?? (await rowOf(runDir, candidate, task, provider, { ...options, interrupt })));
+        : (candidate.done ?? (await rowOf(runDir, candidate, task, provider, judge, { ...options, interrupt })));
       if (!row || interrupt.aborted) return [];
       if (row !== candidate.done && row.status !== "error") writer.appendRegrade(row);
       options.onResult(row, total);
@@ -87,12 +90,20 @@ async function rowOf(
   { attempt, previous }: Candidate,
   task: Task,
   provider: SandboxProvider,
+  judge: Model | undefined,
   options: RegradeOptions,
 ): Promise<RegradeRecord> {
   const dir = attemptPath(runDir, attempt.trial, attempt.attempt);
   const { interrupt, note } = options;
   const recorded = { runDir, attempt, dir, steps: readSteps(dir), provider, where: options, interrupt, note };
-  const regraded = await regradeAttempt(recorded, task, previous);
+  // The old verifier may need the judge where the new one does not.
+  const regraded = await RecordedJudge.lend(dir, task.judge ? task : (previous.task() ?? task), (record) => {
+    const judging = record && {
+      ...{ trial: { id: attempt.trial }, number: attempt.attempt, dir, judge, interrupt },
+      ...{ gateway: async () => record, onRequest() {} },
+    };
+    return regradeAttempt({ ...recorded, judging }, task, previous);
+  });
   const { task: _, ...before } = previous;
   return {
     ...{ trial: attempt.trial, attempt: attempt.attempt, task: task.name, task_hash: task.hash },

@@ -30,6 +30,8 @@ import type { Selection } from "./recordings.ts";
 export interface Rebuilt {
   recorded: AttemptRecord;
   trial: Trial;
+  /** The run's. Only its name and protocol are used, since its replies come from the record. */
+  judge: Model | undefined;
   /** What is not as it was in the recording, a sentence each. */
   changes: string[];
 }
@@ -76,7 +78,8 @@ export async function rebuild(
       arm.harness.version !== version && `${recorded.harness} was version ${version}, and is ${arm.harness.version}.`,
       recorded.sandbox !== sandbox && `The sandbox was ${recorded.sandbox}, and is ${sandbox}.`,
     ].filter((it) => it !== false);
-    return { recorded, changes, trial: { id: recorded.trial, arm, task, repeat: recorded.repeat_index } };
+    const judge = manifest.judge as unknown as Model | undefined;
+    return { recorded, changes, judge, trial: { id: recorded.trial, arm, task, repeat: recorded.repeat_index } };
   });
 
   const taskDirs = [...Object.values(manifest.tasks), ...tasks.values()].flatMap(({ dir }) => dir ?? []);

@@ -3,11 +3,13 @@ import { mkdtempSync, rmSync } from "node:fs";
 import pLimit from "p-limit";
 import type { Divergence, ReplaySummary } from "../../gateway/replay.ts";
 import type { AttemptKey, AttemptRecord, Cell, RequestRecord } from "../../results/record.ts";
-import { readRequests } from "../../results/run-folder.ts";
+import { attemptPath, readRequests } from "../../results/run-folder.ts";
 import type { SandboxProvider } from "../../sandbox/types.ts";
 import { temporaryPrefix } from "../../support/temporary.ts";
 import type { Task } from "../../tasks/types.ts";
 import { type Installer, installer } from "../install.ts";
+import { RecordedJudge } from "../judge-record.ts";
+import { JUDGE_PREFIX } from "../judge-session.ts";
 import { runAttempt } from "../trial.ts";
 import { type RecordedEnding, ranOutOfTime, recordedEnding } from "./ending.ts";
 import { placeInWords } from "./place.ts";
@@ -44,6 +46,8 @@ export interface ReplayOptions extends Whereabouts {
 
 interface Job extends Rebuilt {
   trajectory: string;
+  /** The recorded attempt's folder. */
+  source: string;
   ending: RecordedEnding;
 }
 
@@ -58,7 +62,11 @@ export async function replayAttempts(selection: Selection, options: ReplayOption
   setMaxListeners(0, interrupt);
   const replayOne = async (job: Job): Promise<ReplayResult[]> => {
     if (interrupt.aborted) return [];
-    const [replayed, summary] = await runAgain(job, provider, install, interrupt, options.graded);
+    const [replayed, summary] = await RecordedJudge.lend(
+      job.source,
+      options.graded?.task ?? job.trial.task,
+      (verdicts) => runAgain(job, verdicts, provider, install, interrupt, options.graded),
+    );
     if (!replayed || interrupt.aborted) return [];
     const result = judge(job, replayed, summary);
     options.onResult(result);
@@ -76,12 +84,14 @@ function jobsOf(runDir: string, trials: Rebuilt[]): Job[] {
   for (const request of timed.size > 0 ? readRequests(runDir) : []) timed.get(keyOf(request))?.push(request);
   return trials.map((it) => {
     const trajectory = trajectoryOf(runDir, it.recorded);
-    return { ...it, trajectory, ending: recordedEnding(it, trajectory, timed.get(keyOf(it.recorded)) ?? []) };
+    const source = attemptPath(runDir, it.recorded.trial, it.recorded.attempt);
+    return { ...it, source, trajectory, ending: recordedEnding(it, trajectory, timed.get(keyOf(it.recorded)) ?? []) };
   });
 }
 
 async function runAgain(
-  { trial, recorded, trajectory, ending }: Job,
+  { trial, recorded, trajectory, ending, judge }: Job,
+  verdicts: RecordedJudge | undefined,
   provider: SandboxProvider,
   install: Installer,
   interrupt: AbortSignal,
@@ -95,7 +105,11 @@ async function runAgain(
     await runAttempt({
       ...{ trial: { ...trial, task: graded?.task ?? trial.task }, number: recorded.attempt, dir, provider, interrupt },
       install: (platform) => install(trial, platform),
-      gateway: async () => playback,
+      judge,
+      gateway: async () => ({
+        open: (options) =>
+          verdicts && options.trial.startsWith(JUDGE_PREFIX) ? verdicts.open(options) : playback.open(),
+      }),
       onRequest() {},
       onToolCall() {},
       onEnd(record) {
