@@ -1,5 +1,6 @@
 import type { Counts } from "../analysis/cells.ts";
 import { gradedIn, mean, rateOf } from "../analysis/pass-rate.ts";
+import { counted, formatCount } from "../analysis/wording.ts";
 import type { ShownCell } from "./shown-cells.ts";
 
 export interface TaskRow {
@@ -10,11 +11,14 @@ export interface TaskRow {
   rates: number[];
   /** Their mean. */
   rate: number | null;
+  /** Where there are several cells, the grade of one says nothing of everybody or nobody. */
+  hasQuorum: boolean;
 }
 
 /** The easiest first. `oracle` and `nop` test a task, so they have no say in how hard it is unless they are alone. */
 export function taskRows(cells: ShownCell[]): TaskRow[] {
   const hasModel = cells.some(({ model }) => model !== "none");
+  const quorum = Math.min(2, cells.filter(({ model }) => !hasModel || model !== "none").length);
   const byTask = new Map<string, TaskRow["results"]>();
   for (const [column, cell] of cells.entries()) {
     for (const counts of cell.tasks) {
@@ -27,7 +31,7 @@ export function taskRows(cells: ShownCell[]): TaskRow[] {
     const rates = results.flatMap((it, column) =>
       it && gradedIn(it) > 0 && !(hasModel && cells[column]?.model === "none") ? rateOf(it) : [],
     );
-    return { task, results, rates, rate: rates.length > 0 ? mean(rates) : null };
+    return { task, results, rates, rate: rates.length > 0 ? mean(rates) : null, hasQuorum: rates.length >= quorum };
   }).sort((a, b) => (b.rate ?? -1) - (a.rate ?? -1) || a.task.localeCompare(b.task, "en", { numeric: true }));
 }
 
@@ -36,8 +40,8 @@ export const TASK_FILTERS: Record<string, { name: string; keeps: (row: TaskRow) 
   failed: { name: "Failed", keeps: ({ results }) => results.some((it) => it?.failed) },
   errors: { name: "Errors", keeps: ({ results }) => results.some((it) => it?.errors) },
   different: { name: "Different only", keeps: ({ rates }) => rates.some((rate) => rate !== rates[0]) },
-  nobody: { name: "Nobody solves", keeps: ({ rate }) => rate === 0 },
-  everybody: { name: "Everybody solves", keeps: ({ rate }) => rate === 1 },
+  nobody: { name: "Nobody solves", keeps: ({ rate, hasQuorum }) => hasQuorum && rate === 0 },
+  everybody: { name: "Everybody solves", keeps: ({ rate, hasQuorum }) => hasQuorum && rate === 1 },
 };
 
 export function countsInWords({ passed, failed, errors, planned }: Counts): string {
@@ -45,4 +49,29 @@ export function countsInWords({ passed, failed, errors, planned }: Counts): stri
   return Object.entries(parts)
     .flatMap(([words, count]) => (count > 0 ? `${count} ${words}` : []))
     .join(", ");
+}
+
+export function tasksInWords(rows: TaskRow[], [first, another]: ShownCell[]): string[] {
+  const count = (filter: string): string => {
+    const { length } = rows.filter((row) => TASK_FILTERS[filter]?.keeps(row));
+    return length > 0 ? formatCount(length) : "none";
+  };
+  const tasks = counted(rows.length, "task");
+  const ungraded = rows.filter(({ rate }) => rate === null).length;
+  if (ungraded === rows.length) return [`No trial of the ${tasks} has a grade.`];
+  const compared = rows.filter(({ hasQuorum }) => hasQuorum).length;
+  const lone = rows.length - ungraded - compared;
+  const gaps = [
+    ...(lone > 0 ? [`Only one cell has a grade on ${counted(lone, "task")}.`] : []),
+    ...(ungraded > 0 ? [`No trial is graded on ${counted(ungraded, "task")}.`] : []),
+  ];
+  const [everybody, nobody] = [count("everybody"), count("nobody")];
+  if (!another)
+    return [`Of ${tasks}, ${first?.label} solves ${everybody} every time, and fails ${nobody} every time.`, ...gaps];
+  if (compared === 0) return [`None of the ${tasks} has a grade in two cells.`, ...gaps];
+  return [
+    `The cells differ on ${count("different")} of ${counted(compared, "task")}.`,
+    `Tasks that everybody solves: ${everybody}. Tasks that nobody solves: ${nobody}.`,
+    ...gaps,
+  ];
 }

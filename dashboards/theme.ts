@@ -89,7 +89,6 @@ export function chartConfig({ paper, ink, muted, rule }: Theme): Config {
       title: null,
       columnPadding: 18,
       orient: "top",
-      offset: 12,
     },
     text: { color: ink, fontSize: LABEL_SIZE },
     title: { color: ink, fontSize: LABEL_SIZE, fontWeight: 600, anchor: "start", offset: 10 },

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useErrorBoundary, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Summary } from "../../analysis/summary.ts";
-import { counted, scriptedWarning } from "../../analysis/wording.ts";
+import { counted, formatCount, scriptedWarning } from "../../analysis/wording.ts";
 import { messageOf } from "../../support/errors.ts";
 import { inert } from "../../support/inert.ts";
 import type { Dashboard } from "../dashboard.ts";
@@ -133,11 +133,12 @@ function Title({ summary, isLive }: { summary: Summary; isLive: boolean }): VNod
       .sort()
       .at(end),
   );
+  const ended = summary.passed + summary.failed + summary.errors;
   const facts = [
     runs.length > 1 && counted(runs.length, "run"),
     counted(cells.length, "cell"),
     counted(tasks.size, "task"),
-    counted(summary.planned, "trial"),
+    (ended < summary.planned ? `${formatCount(ended)} of ` : "") + counted(summary.planned, "trial"),
     !summary.bill.imported && (first === last ? first : `${first} to ${last}`),
   ];
   return (

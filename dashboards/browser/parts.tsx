@@ -10,11 +10,20 @@ export function Name({ children }: { children: string }): VNode {
   return <bdi>{breakable(children)}</bdi>;
 }
 
-/** An imported profile is named `a=1,b=2`, and would otherwise wrap in the middle of a word. */
+/** An imported profile such as `a=1,b=2` wraps after a comma, and an interval does not wrap. */
 function breakable(text: string): ComponentChildren {
   return inert(text)
-    .split(/(?<=,)(?=[a-z])/i)
-    .map((piece, index) => (index > 0 ? [<wbr key={index} />, piece] : piece));
+    .split(/((?<=,)(?=[a-z])|\(\S{1,12} to \S{1,12}\))/i)
+    .map((piece, index) => {
+      if (index % 2 === 0) return piece;
+      return piece ? (
+        <span key={index} class="whole">
+          {piece}
+        </span>
+      ) : (
+        <wbr key={index} />
+      );
+    });
 }
 
 export function Tags({ marks }: { marks: Mark[] }): VNode {
@@ -35,9 +44,9 @@ export function Headline({ lines: [opening = "", ...others] }: { lines: string[]
   const rest = more ? [more, ...others] : others;
   return (
     <div class="headline">
-      <p class="lead">{inert(first)}</p>
+      <p class="lead">{breakable(first)}</p>
       {rest.map((line, index) => (
-        <p key={index}>{inert(line)}</p>
+        <p key={index}>{breakable(line)}</p>
       ))}
     </div>
   );
@@ -48,7 +57,7 @@ export function Notes({ lines }: { lines: string[] }): VNode | null {
   return (
     <ul class="notes">
       {lines.map((line, index) => (
-        <li key={index}>{inert(line)}</li>
+        <li key={index}>{breakable(line)}</li>
       ))}
     </ul>
   );

@@ -52,7 +52,7 @@ export function billByKind(cells: ShownCell[], view: CostView): Figure {
     return (canvas) => {
       const { series, faint } = canvas.theme;
       const colors = [series[0], series[2], series[3], series[1], hasKinds ? faint : series[0]];
-      const kinds = KINDS.map(([name], index) => ({ name, color: colors[index] ?? faint }));
+      const kinds = KINDS.map(([name], index) => ({ name: hasKinds ? name : "", color: colors[index] ?? faint }));
       return finished(barChart(rows, kinds, x, canvas), shown, canvas);
     };
   });
@@ -73,7 +73,7 @@ export function cacheHits(cells: ShownCell[]): Figure {
     .map(({ label, size }) => ({ label, figures: `${percent(size)}%`, parts: [{ size, words: `${percent(size)}%` }] }));
   const x = percentChannel("Share of input read from the cache");
   const chart: Chart = (canvas) =>
-    finished(barChart(rows, [{ name: "Cache hits", color: canvas.theme.series[0] }], x, canvas), known, canvas);
+    finished(barChart(rows, [{ name: "", color: canvas.theme.series[0] }], x, canvas), known, canvas);
   return { ...about, caption: "The share of all input tokens that the provider read from its cache.", charts: [chart] };
 }
 

@@ -60,7 +60,9 @@ export function percentChannel(title: string | null): Part {
 export function seriesChannel(names: string[], range: string[], canvas: Canvas, room = canvas.width): Part {
   const each = names.map((name) => canvas.measure(name) + 38);
   const columns = each.reduce((a, b) => a + b, 0) <= room ? 0 : Math.max(1, Math.floor(room / Math.max(...each)));
-  const legend = names.some(Boolean) ? { labelExpr: "names[datum.value]", columns } : null;
+  // On a phone, the words of a chart's first row stand above its plot.
+  const offset = isNarrow(canvas) ? 20 : 12;
+  const legend = names.some(Boolean) ? { labelExpr: "names[datum.value]", columns, offset } : null;
   return { field: "series", type: "nominal", scale: { domain: names.map((_, index) => index), range }, legend };
 }
 

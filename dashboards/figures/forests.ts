@@ -8,15 +8,30 @@ import { formatDifference, pointsApart } from "../../analysis/verdict-wording.ts
 import { formatPassRate, percent } from "../../analysis/wording.ts";
 import type { JudgedClaim } from "../dashboard.ts";
 import { findCell, type ShownCell } from "../shown-cells.ts";
-import { type Chart, type Figure, finished, type Part, percentChannel, TIP } from "./figure.ts";
-import { intervalChart, type Row } from "./rows.ts";
+import {
+  type Canvas,
+  type Chart,
+  type Figure,
+  finished,
+  isNarrow,
+  type Part,
+  percentChannel,
+  sentences,
+  TIP,
+} from "./figure.ts";
+import { intervalChart, nameRoom, type Row } from "./rows.ts";
+import { fittedApart } from "./text.ts";
 
-export interface Contrast extends Omit<Row, "figures"> {
+const MINUS = " − ";
+
+interface Contrast extends Pick<Row, "link"> {
+  /** Its name, or the names of its two sides. */
+  names: string[];
   test: Pick<PairTest, "verdict" | "difference">;
 }
 
 /** Paired differences in pass rate, around a line at zero. */
-export function forest(contrasts: Contrast[], title: string, cells: ShownCell[]): Chart {
+export function forest(contrasts: Contrast[], title: string, cells: ShownCell[], note?: string): Chart {
   const rows = contrasts.map(({ test: { difference, verdict }, ...row }) => ({
     ...row,
     interval: difference && {
@@ -40,19 +55,27 @@ export function forest(contrasts: Contrast[], title: string, cells: ShownCell[])
         type: "tick",
         color: canvas.theme.ink,
         thickness: 1,
-        size: canvas.width < 560 ? 12 : rows.length > 20 ? 20 : 28,
+        size: isNarrow(canvas) ? 12 : rows.length > 20 ? 20 : 28,
         opacity: 1,
         aria: false,
       },
       encoding: { x: { type: "quantitative", field: "zero" } },
     };
-    return finished(
-      intervalChart(rows, x, canvas, [zero]),
-      cells,
-      canvas,
-      "Lines are 95% intervals. A hollow point is no clear difference.",
+    const labelled = rows.map(({ names, ...row }) => ({ ...row, label: labelOf(names, canvas) }));
+    const key = sentences(
+      note,
+      "Lines are 95% intervals.",
+      rows.some(({ isOpen }) => isOpen) && "A hollow point is no clear difference.",
     );
+    return finished(intervalChart(labelled, x, canvas, [zero]), cells, canvas, key);
   };
+}
+
+/** Each side is cut by itself, since a cut in the middle of the whole would take the sign and a name. */
+function labelOf(names: string[], canvas: Canvas): string {
+  const [whole, room] = [names.join(MINUS), nameRoom(canvas)];
+  if (names.length === 1 || canvas.measure(whole) <= room) return whole;
+  return fittedApart(names, (room - canvas.measure(MINUS)) / 2 - 1, canvas.measure).join(MINUS);
 }
 
 export function ablationFigure(cells: ShownCell[], ablations: Ablation[]): Figure {
@@ -64,7 +87,7 @@ export function ablationFigure(cells: ShownCell[], ablations: Ablation[]): Figur
     own
       .toSorted((a, b) => (b.pass_rate.difference?.estimate ?? 0) - (a.pass_rate.difference?.estimate ?? 0))
       .map((it) => ({
-        label: (groups.length > 1 ? `${bases.map(labelsAmong(bases))[at]}: ` : "") + ablationLabel(it),
+        names: [(groups.length > 1 ? `${bases.map(labelsAmong(bases))[at]}: ` : "") + ablationLabel(it)],
         test: it.pass_rate,
         link: { a: findCell(cells, it)?.id ?? "", b: findCell(cells, { ...it, profile: it.base })?.id ?? "" },
       })),
@@ -96,7 +119,7 @@ export function claimsFigure(cells: ShownCell[], claims: JudgedClaim[]): Figure 
   const chart: Chart = (canvas) => {
     const [, color] = canvas.theme.series;
     const at = (field: string): Part => ({ field, type: "quantitative" });
-    const size = canvas.width < 560 ? 14 : 20;
+    const size = isNarrow(canvas) ? 14 : 20;
     const claimed = [
       {
         data: { values },

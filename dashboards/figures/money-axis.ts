@@ -13,7 +13,11 @@ export function money(amount: number, currency: string): string {
 
 /** A position channel from zero. */
 export function moneyChannel(title: string): Part {
-  return { type: "quantitative", axis: { title, format: ",.12~r", tickCount: 5, labelOverlap: true } };
+  return {
+    type: "quantitative",
+    scale: { nice: 5 },
+    axis: { title, format: ",.12~r", tickCount: 5, labelOverlap: true },
+  };
 }
 
 /** Logarithmic when the costs span more than fourfold and none is zero. */
@@ -26,7 +30,7 @@ export function moneyScale(amounts: number[], subject: string, currency: string)
   }
   // The front is on the left, and its names need room.
   const [start, end] = [least / (most / least) ** 0.24, most * 1.2];
-  const steps = end / start > 1000 ? [1] : end / start > 15 ? [1, 2, 5] : [1, 2, 3, 5];
+  const steps = end / start > 1000 ? [1] : end / start > 15 ? [1, 2, 5] : [1, 1.5, 2, 3, 5, 7];
   const decades = Array.from(
     { length: Math.log10(end / start) + 2 },
     (_, index) => Math.floor(Math.log10(start)) + index,

@@ -21,7 +21,7 @@ import {
 } from "./figure.ts";
 import { closeUp } from "./lines.ts";
 import { money, moneyScale } from "./money-axis.ts";
-import { placeLabels } from "./place-labels.ts";
+import { type Point, placeLabels } from "./place-labels.ts";
 import { fittedApart } from "./text.ts";
 
 interface Priced {
@@ -52,7 +52,8 @@ export function pareto(cells: ShownCell[], efficiency: Efficiency[]): Figure {
   const namesOf = (some: ShownCell[]): string => someOf(some.map(({ label }) => label));
   const caption = sentences(
     "As billed, failures included. Up and to the left is better.",
-    "On the Pareto front, no other cell is both cheaper and better, going by the estimates.",
+    byCurrency.some((own) => frontsOf(own).flat().length > 0) &&
+      "On the Pareto front, no other cell is both cheaper and better, going by the estimates.",
   );
   const leftOut = sentences(
     unsolved.length > 0 && `Not shown, with no success: ${namesOf(unsolved)}.`,
@@ -121,24 +122,26 @@ function scatter(priced: Priced[], all: Priced[], leftOut: string): Chart {
   return (canvas) => {
     const { theme, measure } = canvas;
     const plot = { width: Math.min(960, canvas.width - 72), height: isFew || isNarrow(canvas) ? 340 : 480 };
-    const pointOf = ({ cost, rate }: Priced): { x: number; y: number } => ({
+    const placeOf = ({ cost }: Priced, rate: number): Point => ({
       x: across.share(cost.estimate) * plot.width,
-      y: ((top - rate.estimate) / (top - bottom)) * plot.height,
+      y: ((top - rate) / (top - bottom)) * plot.height,
     });
+    const pointOf = (it: Priced): Point => placeOf(it, it.rate.estimate);
+    const intervalOf = (it: Priced): Point[] => [placeOf(it, it.rate.low), placeOf(it, it.rate.high)];
     const toName = [
       ...new Set([...fronts.flat().reverse(), ...(priced.length <= (isNarrow(canvas) ? 4 : FEW) ? priced : [])]),
     ];
     const texts = toName.map(({ cell, row }) => `${cell.label}${row.is_lower_bound ? " †" : ""}`);
-    const short = fittedApart(texts, Math.min(300, plot.width * 0.6), measure);
+    const short = fittedApart(texts, Math.min(360, plot.width * 0.6), measure);
     const wanted = toName.map((it, index) => ({ ...pointOf(it), text: short[index] ?? "" }));
     const labels = placeLabels(
       wanted,
       priced.map(pointOf),
-      fronts.map((own) => own.map(pointOf)),
+      [...fronts.map((own) => own.map(pointOf)), ...(isFew ? priced.map(intervalOf) : [])],
       plot,
       measure,
     );
-    const names = fittedApart(series.names, Math.min(240, plot.width - 40), measure);
+    const names = fittedApart(series.names, Math.min(400, plot.width - 40), measure);
     const color = seriesChannel(names, theme.series, canvas, plot.width);
     const shape = seriesChannel(names, SHAPES, canvas, plot.width);
     const layer = [

@@ -1,7 +1,8 @@
+// Vega's label transform needs a canvas, which the command line does not have.
 import { LABEL_SIZE } from "../theme.ts";
 import type { Measure } from "./text.ts";
 
-interface Point {
+export interface Point {
   x: number;
   y: number;
 }

@@ -12,17 +12,25 @@ export interface Row {
 
 const GAP = 16;
 
+function rowRoom(canvas: Canvas): number {
+  return canvas.width - (isNarrow(canvas) ? 44 : 10);
+}
+
+export function nameRoom(canvas: Canvas): number {
+  return rowRoom(canvas) * (isNarrow(canvas) ? 1 : 0.4);
+}
+
 /** On a phone the words go on a line above the mark. `layers` place their marks by the field `row`. */
-export function rowChart(rows: Row[], canvas: Canvas, layers: (width: number) => Part[]): Part {
+function rowChart(rows: Row[], canvas: Canvas, layers: (width: number) => Part[]): Part {
   const { theme, measure } = canvas;
   const isStacked = isNarrow(canvas);
-  const room = canvas.width - (isStacked ? 44 : 10);
+  const room = rowRoom(canvas);
   const figures = rows.map((it) => it.figures);
   const right = widest(figures, measure) + GAP;
   const names = rows.map(({ label }) => label);
   // Figures are never cut, so a name that does not fit beside them takes a line of its own.
   const isTall = isStacked && rows.some((it) => measure(it.label) + GAP + measure(it.figures) > room);
-  const labels = fittedApart(names, isStacked ? room : room * 0.36, measure);
+  const labels = fittedApart(names, nameRoom(canvas), measure);
   const left = widest(labels, measure) + GAP;
   const width = Math.floor(isStacked ? room : room - left - right);
   const values = rows.map(({ label, link }, row) => ({
@@ -99,7 +107,7 @@ export interface BarRow extends Row {
   parts: { size: number; words: string }[];
 }
 
-/** A bar in each row, divided among the series. A series that no row has is left out of the legend. */
+/** A bar in each row, divided among the series. The legend leaves out a series with no name, or in no row. */
 export function barChart(rows: BarRow[], all: { name: string; color: string }[], x: Part, canvas: Canvas): Part {
   const used = all.filter((_, index) => rows.some(({ parts }) => parts[index]?.size));
   const values = rows.flatMap(({ parts, label, link }, row) => {
@@ -108,10 +116,12 @@ export function barChart(rows: BarRow[], all: { name: string; color: string }[],
       const { size = 0, words = "" } = parts[index] ?? {};
       const from = to;
       to += size;
-      return size > 0 ? { row, from, to, link, series: used.indexOf(one), tip: `${label}\n${one.name}: ${words}` } : [];
+      return size > 0
+        ? { row, from, to, link, series: used.indexOf(one), tip: `${label}\n${one.name && `${one.name}: `}${words}` }
+        : [];
     });
   });
-  const [names, colors] = [used.map(({ name }) => (all.length > 1 ? name : "")), used.map(({ color }) => color)];
+  const [names, colors] = [used.map(({ name }) => name), used.map(({ color }) => color)];
   const bars = (width: number): Part => ({
     data: { values },
     mark: {

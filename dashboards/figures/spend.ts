@@ -8,7 +8,7 @@ import { type ShownCell, withCells } from "../shown-cells.ts";
 import { nameOn, termsOf } from "./costs.ts";
 import { type Chart, type Figure, finished, isNarrow, named, sentences, seriesChannel, TIP } from "./figure.ts";
 import { money, moneyChannel } from "./money-axis.ts";
-import { fitted, fittedApart } from "./text.ts";
+import { fittedApart } from "./text.ts";
 
 const MOST_MODELS = 6;
 /** How to write the time, by the least span that calls for it. */
@@ -99,11 +99,12 @@ function runningTotal(
       type: "temporal",
       scale: { type: "utc" },
       axis: {
-        title: [`Time (UTC), from ${day}`, ...(namesRun ? [fitted(`Run ${run}`, width, measure)] : [])],
+        title: `Time (UTC), from ${day}`,
         format,
         grid: false,
         tickCount: isNarrow(canvas) ? 3 : 7,
         labelOverlap: true,
+        labelSeparation: 24,
         ticks: true,
         tickColor: theme.faint,
       },
@@ -135,6 +136,6 @@ function runningTotal(
     ];
     // A run that was killed has spend before it has cells.
     const marked = cells.length > 0 || !timeline.scripted ? cells : [{ model: "", marks: ["scripted" as const] }];
-    return finished({ width, height: 260, ...named(names), layer }, marked, canvas);
+    return finished({ width, height: 260, ...named(names), layer }, marked, canvas, namesRun ? `Run ${run}.` : "");
   };
 }

@@ -1,3 +1,4 @@
+import type { Counts } from "../../analysis/cells.ts";
 import { gradedIn, rateOf } from "../../analysis/pass-rate.ts";
 import { counted } from "../../analysis/wording.ts";
 import type { ShownCell } from "../shown-cells.ts";
@@ -20,22 +21,27 @@ export function taskMatrix(cells: ShownCell[], all: TaskRow[]): Figure {
   );
   const extent =
     count < all.length ? `${count} of ${counted(all.length, "task")}, evenly spaced` : counted(count, "task");
+  const hasRepeats = tasks.some(({ results }) => results.some((it) => it && gradedIn(it) > 1));
 
   const chart: Chart = (canvas) => {
     const { theme, measure } = canvas;
     const fullNames = cells.map(({ label }) => label);
-    const names = fittedApart(fullNames, Math.min(320, canvas.width * 0.48), measure);
+    const names = fittedApart(fullNames, Math.min(360, canvas.width * 0.48), measure);
     const left = widest(names, measure) + 12;
     const step = Math.min(40, (canvas.width - left - 12) / count);
     const height = cells.length > 20 ? 15 : 24;
     const gap = step >= 6 ? 1 : 0;
     const values = tasks.flatMap(({ task, results }, column) =>
       results.flatMap((counts, row) => {
-        if (!counts || gradedIn(counts) + counts.errors === 0) return [];
+        if (!counts || !hasEnded(counts)) return [];
         const fill = gradedIn(counts) > 0 ? shadeOf(rateOf(counts), theme).fill : theme.series[1];
         const tip = `${task}\n${fullNames[row]}\n${countsInWords(counts)}`;
         return { x: (column + 0.5) * step, y: (row + 0.5) * height, fill, tip, link: { task } };
       }),
+    );
+    // Blank paper is too like the palest shade.
+    const unrun = tasks.flatMap(({ results }, column) =>
+      results.flatMap((counts, row) => (hasEnded(counts) ? [] : { x: (column + 0.5) * step, y: (row + 0.5) * height })),
     );
     const heads =
       step >= 15
@@ -52,13 +58,19 @@ export function taskMatrix(cells: ShownCell[], all: TaskRow[]): Figure {
       mark: { type: "text", ...mark },
       encoding: { ...at, text: { field: "text" } },
     });
-    const colors = [...[0, 0.5, 1].map((share) => shadeOf(share, theme).fill), theme.series[1] ?? theme.alert];
-    const key = KEY.slice(0, values.some(({ fill }) => fill === colors[3]) ? 4 : 3);
+    const shades = [...[0, 0.5, 1].map((share) => shadeOf(share, theme).fill), theme.series[1] ?? theme.alert];
+    const isUsed = [true, hasRepeats, true, values.some(({ fill }) => fill === shades[3])];
+    const [key, colors] = [KEY.filter((_, at) => isUsed[at]), shades.filter((_, at) => isUsed[at])];
     const layer = [
       {
         data: { values },
         mark: { type: "rect", width: step - gap + (gap ? 0 : 0.3), height: height - 1, aria: false },
         encoding: { ...at, fill: literal("fill", "nominal"), tooltip: TIP.tooltip },
+      },
+      {
+        data: { values: unrun },
+        mark: { type: "circle", size: Math.min(9, step), color: theme.muted, aria: false },
+        encoding: at,
       },
       {
         data: { values: [] },
@@ -78,8 +90,13 @@ export function taskMatrix(cells: ShownCell[], all: TaskRow[]): Figure {
         baseline: "top",
       }),
     ];
-    return finished({ width: step * count, height: cells.length * height, ...named(key), layer }, cells, canvas);
+    const spec = { width: step * count, height: cells.length * height, ...named(key), layer };
+    return finished(spec, cells, canvas, unrun.length > 0 ? "A dot is a task that the cell has not run." : "");
   };
   const caption = "The share of repeats that passed, with the best cell at the top and the easiest task on the left.";
   return { ...about, caption, charts: [chart] };
+}
+
+function hasEnded(counts: Counts | undefined): boolean {
+  return !!counts && gradedIn(counts) + counts.errors > 0;
 }

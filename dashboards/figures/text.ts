@@ -5,6 +5,8 @@ export type Measure = (text: string) => number;
 
 /** No label has room for more, and measuring is slow. */
 const MOST_CHARACTERS = 120;
+/** A name such as `command_timeout` is taken apart only when nothing less will do. */
+const WORD_ENDS = [/(?<=[\s,/@+])/, /(?<=[\s,/_@+-])/];
 const GRAPHEMES = new Intl.Segmenter();
 
 /** XML cannot hold these either, nor half of a surrogate pair. */
@@ -30,17 +32,24 @@ export function fitted(text: string, room: number, measure: Measure): string {
 /** Fits names that stand side by side. The words that all of them share are the first to go. */
 export function fittedApart(texts: string[], room: number, measure: Measure): string[] {
   if (widest(texts, measure) <= room) return texts;
-  const words = texts.map((text) => text.split(/(?<=[\s,/_@+-])/));
+  const distinct = new Set(texts).size;
+  const shorter = WORD_ENDS.map((end) => withoutShared(texts, end)).filter(
+    (own) => distinct > 1 && new Set(own).size === distinct,
+  );
+  const chosen = shorter.find((own) => widest(own, measure) <= room) ?? shorter.at(-1) ?? texts;
+  return chosen.map((it) => fitted(it, room, measure));
+}
+
+function withoutShared(texts: string[], wordEnd: RegExp): string[] {
+  const words = texts.map((text) => text.split(wordEnd));
   const [first = []] = words;
   const shared = new Set(first.filter((word) => word !== "· " && words.every((own) => own.includes(word))));
-  const telling = words.map((own) =>
+  return words.map((own) =>
     own
       .map((word) => (shared.has(word) ? "…" : word))
       .join("")
       .replace(/…+/g, "…"),
   );
-  const distinct = new Set(texts).size;
-  return (distinct > 1 && new Set(telling).size === distinct ? telling : texts).map((it) => fitted(it, room, measure));
 }
 
 export function wrapped(text: string, room: number, measure: Measure): string[] {

@@ -47,14 +47,16 @@ function compared(evidence: PricedEvidence, cells: ShownCell[], options?: Compar
   const ofRuns = pairs.length > 1 && options?.baseline && pairs[0]?.cells.map(({ run }) => run).join(" − ");
   const contrasts = pairs.map(({ test, cells: [a, b], held }) => ({
     test,
-    label: ofRuns && held ? held : `${test.a} − ${test.b}`,
+    names: ofRuns && held ? [held] : [test.a, test.b],
     link: { a: a.id, b: b.id },
   }));
+  const isPaired = pairs.some(({ test }) => test.tasks > 0);
+  const equal = notes.find((note) => note.startsWith("Held equal"));
   const figure = {
     name: "difference",
     heading: "Paired difference",
     caption: `${ofRuns ? `${ofRuns}, on` : "On"} the tasks that both have graded.`,
-    charts: [forest(contrasts, "Difference in pass rate (points)", cells)],
+    charts: isPaired ? [forest(contrasts, "Difference in pass rate (points)", cells, equal)] : [],
   };
   return {
     headline: withoutScripted(headline),
@@ -127,15 +129,24 @@ export function TwoCells({ dashboard, evidence, a, b, params }: PairProps): VNod
   const findings = details
     ? [...confoundLines(details), ...(details.to_settle ? [settlingLine(details.to_settle, "a gap")] : [])]
     : [];
+  const isPaired = figure.charts.length > 0;
   const alone = "This test is of these two alone. The overview's is corrected for all the pairs that could be picked.";
   return (
     <>
       <Headline lines={headline} />
       <Notes lines={[...findings, ...notes, ...(all.length > 2 ? [alone] : [])]} />
-      <Figure figure={figure}>
-        <Sections sections={tables} />
-      </Figure>
-      {cells && details && <Flipped {...{ dashboard, cells, params }} flipped={details.flipped} />}
+      {isPaired ? (
+        <Figure figure={figure}>
+          <Sections sections={tables} />
+        </Figure>
+      ) : (
+        <section>
+          <h2>{figure.heading}</h2>
+          <p class="caption">There is none, since no task has a grade in both cells.</p>
+          <Sections sections={tables} />
+        </section>
+      )}
+      {isPaired && cells && details && <Flipped {...{ dashboard, cells, params }} flipped={details.flipped} />}
       <section>
         <h2>Cost on shared successes</h2>
         {!efficiency.some((it) => it.shared_successes) && (

@@ -1,13 +1,13 @@
 import { Fragment, type VNode } from "preact";
 import { useEffect, useMemo, useRef } from "preact/hooks";
 import type { Counts } from "../../../analysis/cells.ts";
-import { counted, formatCount, percent } from "../../../analysis/wording.ts";
+import { percent } from "../../../analysis/wording.ts";
 import { inert } from "../../../support/inert.ts";
 import type { Dashboard } from "../../dashboard.ts";
 import { taskMatrix } from "../../figures/task-matrix.ts";
 import { fittedApart } from "../../figures/text.ts";
 import { type ShownCell, shownCells } from "../../shown-cells.ts";
-import { countsInWords, TASK_FILTERS, type TaskRow, taskRows } from "../../task-rows.ts";
+import { countsInWords, TASK_FILTERS, type TaskRow, taskRows, tasksInWords } from "../../task-rows.ts";
 import { Figure } from "../chart.tsx";
 import { useKeys } from "../keys.ts";
 import { Headline, More, Name, rowsShown, Switch, Table } from "../parts.tsx";
@@ -37,18 +37,19 @@ export function TasksPage({ dashboard, params }: PageProps): VNode {
     const kept = named.filter(keeps);
     return { value: value === "all" ? "" : value, name, kept, count: kept.length };
   });
+  const hasRepeats = cells.some(({ tasks }) => tasks.some(({ planned }) => planned > 1));
   const { kept = named, value: filter = "" } = filters.find(({ value }) => value === params.show) ?? {};
   const shown = Math.max(rowsShown(params.rows, FIRST_ROWS), kept.findIndex(({ task }) => task === params.task) + 1);
   return (
     <>
-      <Headline lines={sentencesOf(rows, cells)} />
+      <Headline lines={tasksInWords(rows, cells)} />
       <div class="controls">
         {all.length > 1 && <CellSelect cells={all} chosen={chosen} />}
         <Switch label="Tasks" param="show" value={filter} choices={filters} />
         <Finder typed={params.q ?? ""} />
       </div>
       <p class="caption keys">
-        Each box is a trial.
+        {hasRepeats ? "Each bar holds a cell's repeats of a task." : "Each bar is a trial."}
         {Object.entries(KEY).map(([kind, words]) => (
           <span key={kind}>
             <i class={`key ${kind}`} />
@@ -85,22 +86,6 @@ function Finder({ typed }: { typed: string }): VNode {
   );
 }
 
-function sentencesOf(rows: TaskRow[], [first, another]: ShownCell[]): string[] {
-  const count = (filter: string): string => {
-    const { length } = rows.filter((row) => TASK_FILTERS[filter]?.keeps(row));
-    return length > 0 ? formatCount(length) : "none";
-  };
-  const tasks = counted(rows.length, "task");
-  const ungraded = rows.filter(({ rate }) => rate === null).length;
-  if (ungraded === rows.length) return [`No trial of the ${tasks} has a grade.`];
-  return [
-    another
-      ? `The cells differ on ${count("different")} of ${tasks}. Tasks that everybody solves: ${count("everybody")}. Tasks that nobody solves: ${count("nobody")}.`
-      : `Of ${tasks}, ${first?.label} solves ${count("everybody")} every time, and fails ${count("nobody")} every time.`,
-    ...(ungraded > 0 ? [`No trial is graded on ${counted(ungraded, "task")}.`] : []),
-  ];
-}
-
 interface MatrixProps {
   dashboard: Dashboard;
   cells: ShownCell[];
@@ -112,6 +97,12 @@ function Matrix({ dashboard, cells, rows, params }: MatrixProps): VNode {
   const labels = cells.map(({ label }) => label);
   const isUpright = cells.length > (innerWidth < 900 ? 2 : FEW_CELLS);
   const heads = isUpright ? fittedApart(labels, 38, (text) => text.length) : labels;
+  const classes = [
+    "matrix",
+    isUpright && "upright",
+    cells.length <= 4 && "few",
+    cells.length > 2 * FEW_CELLS && "dense",
+  ];
   // One handler, since a link in each of thousands of boxes would be slow to build.
   const onClick = ({ target }: MouseEvent): void => {
     const box = (target as Element).closest<HTMLTableCellElement>("td.repeats");
@@ -119,7 +110,7 @@ function Matrix({ dashboard, cells, rows, params }: MatrixProps): VNode {
     if (box) setParams({ task, of: cells[box.cellIndex - 2]?.id });
   };
   return (
-    <Table class={`matrix${isUpright ? " upright" : ""}${cells.length > 2 * FEW_CELLS ? " dense" : ""}`}>
+    <Table class={classes.filter(Boolean).join(" ")}>
       <thead>
         <tr>
           <th>Task</th>

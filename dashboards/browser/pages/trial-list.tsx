@@ -4,7 +4,7 @@ import { formatMoney } from "../../../billing/money.ts";
 import { inert } from "../../../support/inert.ts";
 import type { Dashboard, TrialRow } from "../../dashboard.ts";
 import { shownCells } from "../../shown-cells.ts";
-import { Name, Table } from "../parts.tsx";
+import { Stacked, Table } from "../parts.tsx";
 import { trialHref } from "../route.ts";
 
 interface TrialListProps {
@@ -52,7 +52,7 @@ export function TrialList({ dashboard: { summary, has_trajectories }, trials, na
                 )}
               </td>
               <td class="prose">
-                <Name>{first ?? ""}</Name> <span class="muted">{inert(rest.map((it) => `· ${it}`).join(" "))}</span>
+                <Stacked lines={[first ?? "", ...(rest.length > 0 ? [rest.join(" · ")] : [])]} />
               </td>
               {hasDetail && (
                 <td class="prose cause">

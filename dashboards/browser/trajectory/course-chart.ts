@@ -63,7 +63,7 @@ export function courseChart(
     const colours = { domain: KINDS.filter(isUsed), range: [green, pink, blue, sky, theme.muted].filter(isUsed) };
     const drawn = [...new Set(points.map(({ drop }) => drop))].sort();
     const shapes = { domain: drawn, range: drawn.map((kind) => SHAPES[kind]) };
-    const legend = { orient: "bottom", offset: 6, columns: width < 500 ? 1 : 2 } as const;
+    const legend = { orient: "bottom", offset: 10, columns: width < 500 ? 1 : 2 } as const;
     return {
       config: chartConfig(theme),
       ...(note && { title: note }),
@@ -80,7 +80,7 @@ export function courseChart(
         y: {
           field: "value",
           type: "quantitative",
-          scale: { domain: [0, top], nice: true },
+          scale: { domain: [0, top], nice: 3 },
           axis: { title, tickCount: 3, labelExpr: `format(datum.value, "${format}")` },
         },
         tooltip: { field: "tip" },
