@@ -22,6 +22,11 @@ export function withoutScripted(lines: string[]): string[] {
   return lines.filter((line) => !line.startsWith("SCRIPTED:"));
 }
 
+/** A page has no flags. */
+export function withoutJson(lines: string[]): string[] {
+  return lines.filter((line) => !line.includes("--json"));
+}
+
 export function verdictOf(evidence: Evidence): Verdict {
   const only = (sentence: string): Verdict => ({ headline: [sentence], confounds: [], notes: [], interactions: [] });
   const scores = evidence.cells.map(scoreOf);
@@ -41,7 +46,7 @@ export function verdictOf(evidence: Evidence): Verdict {
   const blank = { ...comparison, groups: [], ablations: [] };
   return {
     headline: withoutScripted(headline),
-    notes: notes.filter((note) => !note.includes("--json")),
+    notes: withoutJson(notes),
     confounds: comparison.groups.flatMap(({ pairs }) =>
       pairs.flatMap(({ a, b, details }) =>
         details?.confounds.length ? { title: `${a} against ${b}`, items: confoundLines(details) } : [],
@@ -51,7 +56,7 @@ export function verdictOf(evidence: Evidence): Verdict {
       const { sections } = comparisonInWords({ ...blank, interactions: [interaction] });
       return {
         ...interaction,
-        words: sections.flatMap(({ items = [] }) => items.filter((it) => !it.includes("--json"))),
+        words: sections.flatMap(({ items = [] }) => withoutJson(items)),
       };
     }),
   };

@@ -19,7 +19,8 @@ import { Name, Tags } from "./parts.tsx";
 import { href, setParams, useRoute } from "./route.ts";
 import type { Source } from "./source.ts";
 import { ThemeContext } from "./theme-context.ts";
-import { SearchView, TrajectoryView } from "./trajectory/index.tsx";
+import { TrajectoryView } from "./trajectory/panes.tsx";
+import { SearchView } from "./trajectory/search.tsx";
 
 const VIEWS = ["Overview", "Compare", "Cost", "Tasks", "Failures"];
 const PAGES = new Map<string, (props: PageProps) => VNode | null>([

@@ -4,6 +4,7 @@ import { expressionInterpreter } from "vega-interpreter";
 import { compile, type TopLevelSpec } from "vega-lite";
 import { type Chart, EXPORT_WIDTH, specOf } from "../figures/figure.ts";
 import { FONT, LABEL_SIZE, type Theme } from "../theme.ts";
+import { saveFile } from "./save-file.ts";
 
 export type Format = "svg" | "png" | "vl.json";
 export type Datum = Record<string, unknown>;
@@ -37,11 +38,7 @@ export async function draw(chart: Chart, theme: Theme, width: number): Promise<{
 
 export async function download(name: string, format: Format, chart: Chart, theme: Theme): Promise<void> {
   const spec = specOf(chart, { theme, width: EXPORT_WIDTH, measure });
-  const link = document.createElement("a");
-  link.download = `${name}.${format}`;
-  link.href = URL.createObjectURL(await fileOf(spec, format));
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+  saveFile(`${name}.${format}`, await fileOf(spec, format));
 }
 
 async function fileOf(spec: TopLevelSpec, format: Format): Promise<Blob> {

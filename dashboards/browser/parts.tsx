@@ -1,9 +1,8 @@
-// Small pieces that several pages use.
+// Names, sentences and tables, which several pages show.
 import type { ComponentChildren, VNode } from "preact";
 import type { Section } from "../../analysis/answer.ts";
 import { inert } from "../../support/inert.ts";
 import { MARKS, type Mark } from "../shown-cells.ts";
-import { hrefWith, setParams } from "./route.ts";
 
 /** A name from a run. It cannot change the direction of the text around it. */
 export function Name({ children }: { children: string }): VNode {
@@ -117,71 +116,5 @@ export function Sections({ sections }: { sections: Section[] }): VNode {
         </div>
       ))}
     </>
-  );
-}
-
-export interface Choice {
-  value: string;
-  name: string;
-  count?: number;
-}
-
-interface ChoiceProps {
-  label: string;
-  /** The name of the state in the URL. */
-  param: string;
-  value: string;
-  choices: Choice[];
-}
-
-/** A few choices, all in sight. Changing one starts its list again from the top. */
-export function Switch({ label, param, value, choices }: ChoiceProps): VNode {
-  return (
-    <nav class="switch" aria-label={label}>
-      {choices.map((choice) => (
-        <a
-          key={choice.value}
-          href={hrefWith({ [param]: choice.value, rows: null })}
-          aria-current={choice.value === value ? "true" : undefined}
-        >
-          {inert(choice.name)}
-          {choice.count !== undefined && <span class="count"> {choice.count.toLocaleString("en-US")}</span>}
-        </a>
-      ))}
-    </nav>
-  );
-}
-
-export function Select({ label, param, value, choices }: ChoiceProps): VNode {
-  return (
-    <label class="select">
-      <span>{label}</span>
-      <select value={value} onChange={(event) => setParams({ [param]: event.currentTarget.value, rows: null })}>
-        {choices.map((choice) => (
-          <option key={choice.value} value={choice.value}>
-            {inert(choice.name)}
-          </option>
-        ))}
-      </select>
-    </label>
-  );
-}
-
-/** How many rows of a long list the URL asks for. */
-export function rowsShown(asked: string | undefined, first: number): number {
-  return Math.max(first, Number(asked) || 0);
-}
-
-export function More({ shown, all }: { shown: number; all: number }): VNode | null {
-  if (shown >= all) return null;
-  return (
-    <p class="more">
-      <button type="button" onClick={() => setParams({ rows: shown * 3 })}>
-        Show more
-      </button>{" "}
-      <span class="muted">
-        {shown.toLocaleString("en-US")} of {all.toLocaleString("en-US")} shown
-      </span>
-    </p>
   );
 }

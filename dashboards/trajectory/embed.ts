@@ -10,7 +10,7 @@ import { innerCallsOf, shownStep } from "./shown.ts";
 import { type AttemptInfo, type EmbeddedAttempt, type EmbeddedIndex, keyOf, standing } from "./types.ts";
 
 /** What trajectories may add to a report, so that it can still be mailed. */
-export const LIMIT_BYTES = 20e6;
+const LIMIT_BYTES = 20e6;
 /** These three are before compression. The first bounds the time that text which compresses well can take. */
 const MOST_READ_PER_BYTE = 5;
 const MOST_TRIAL_BYTES = 16e6;

@@ -3,7 +3,8 @@ import { sum } from "../../../analysis/pass-rate.ts";
 import type { Summary } from "../../../analysis/summary.ts";
 import { FIVE_COLUMNS, nameLines } from "../../../analysis/wording.ts";
 import { commonMarks, type ShownCell, shownCells } from "../../shown-cells.ts";
-import { More, Name, rowsShown, Stacked, Table, Tags } from "../parts.tsx";
+import { More, rowsShown } from "../controls.tsx";
+import { Name, Stacked, Table, Tags } from "../parts.tsx";
 import { href, type Params, setParams } from "../route.ts";
 
 /** So many rows leave the charts within reach. */

@@ -8,7 +8,8 @@ import { ablationFigure, claimsFigure } from "../../figures/forests.ts";
 import { shownCells } from "../../shown-cells.ts";
 import { withoutScripted } from "../../verdict.ts";
 import { Absent, Figure } from "../chart.tsx";
-import { Headline, Notes, Sections, Select, Switch } from "../parts.tsx";
+import { Select, Switch } from "../controls.tsx";
+import { Headline, Notes, Sections } from "../parts.tsx";
 import type { PageProps } from "./page.ts";
 import { TwoCells, TwoRuns } from "./pair.tsx";
 

@@ -8,7 +8,8 @@ import { billByKind, cacheHits, overheads, termsOf } from "../../figures/costs.t
 import { spendOverTime } from "../../figures/spend.ts";
 import { shownCells, withCells } from "../../shown-cells.ts";
 import { Absent, Figure } from "../chart.tsx";
-import { Headline, Notes, Sections, Switch } from "../parts.tsx";
+import { Switch } from "../controls.tsx";
+import { Headline, Notes, Sections } from "../parts.tsx";
 import type { PageProps } from "./page.ts";
 
 export function CostPage({ dashboard, params }: PageProps): VNode {

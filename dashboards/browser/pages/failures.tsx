@@ -9,7 +9,8 @@ import type { Dashboard } from "../../dashboard.ts";
 import { failureLabels, labelCounts, labelInWords } from "../../figures/failures.ts";
 import { findCell, type ShownCell, shownCells, withCells } from "../../shown-cells.ts";
 import { Figure } from "../chart.tsx";
-import { Headline, More, Name, Notes, rowsShown, Sections, Select, Switch } from "../parts.tsx";
+import { CellSelect, More, rowsShown, Switch } from "../controls.tsx";
+import { Headline, Name, Notes, Sections } from "../parts.tsx";
 import { trialHref } from "../route.ts";
 import type { PageProps } from "./page.ts";
 import { TrialList } from "./trial-list.tsx";
@@ -61,11 +62,6 @@ export function FailuresPage({ dashboard, params }: PageProps): VNode {
       <Signals dashboard={dashboard} cells={cell ? [cell] : cells} />
     </>
   );
-}
-
-export function CellSelect({ cells, chosen }: { cells: ShownCell[]; chosen: ShownCell | undefined }): VNode {
-  const choices = [{ value: "", name: "All cells" }, ...cells.map(({ id, label }) => ({ value: id, name: label }))];
-  return <Select label="Cell" param="cell" value={chosen?.id ?? ""} choices={choices} />;
 }
 
 /** What the rules found in transcripts, beyond the labels. */

@@ -8,7 +8,7 @@ import { slopes } from "../../figures/slopes.ts";
 import { shownCells } from "../../shown-cells.ts";
 import { Absent, Figure } from "../chart.tsx";
 import { Headline, Notes, Sections } from "../parts.tsx";
-import { Unfinished } from "../trajectory/index.tsx";
+import { Unfinished } from "../trajectory/unfinished.tsx";
 import { CellTable } from "./cell-table.tsx";
 import type { PageProps } from "./page.ts";
 

@@ -2,26 +2,21 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Section } from "../../../analysis/answer.ts";
-import type { CompareOptions, Comparison, PairDetails } from "../../../analysis/compare/compare.ts";
+import type { CompareOptions, Comparison } from "../../../analysis/compare/compare.ts";
 import { comparisonInWords } from "../../../analysis/compare/wording.ts";
 import { efficiencyOf } from "../../../analysis/cost/efficiency.ts";
 import { efficiencyNotes, efficiencySection } from "../../../analysis/cost/efficiency-wording.ts";
-import { gradedIn, type Outcomes, rateOf } from "../../../analysis/pass-rate.ts";
-import { withoutPrefix } from "../../../analysis/select.ts";
 import { confoundLines, settlingLine } from "../../../analysis/verdict-wording.ts";
-import { counted } from "../../../analysis/wording.ts";
-import { inert } from "../../../support/inert.ts";
 import type { Dashboard } from "../../dashboard.ts";
 import type { PricedEvidence } from "../../evidence.ts";
 import type { Figure as FigureSpec } from "../../figures/figure.ts";
 import { forest } from "../../figures/forests.ts";
 import { findCell, type ShownCell, shownCells, withCells } from "../../shown-cells.ts";
-import { tryComparing, withoutScripted } from "../../verdict.ts";
+import { tryComparing, withoutJson, withoutScripted } from "../../verdict.ts";
 import { Figure } from "../chart.tsx";
-import { Headline, More, Name, Notes, rowsShown, Sections, Table } from "../parts.tsx";
+import { Headline, Name, Notes, Sections } from "../parts.tsx";
 import { href, type Params } from "../route.ts";
-
-const FIRST_ROWS = 12;
+import { Flipped } from "./flipped.tsx";
 
 interface PairProps {
   dashboard: Dashboard;
@@ -36,7 +31,7 @@ interface Compared {
   tables: Section[];
   notes: string[];
   figure: FigureSpec;
-  pairs: { cells: [ShownCell, ShownCell]; details: PairDetails | null }[];
+  pairs: Pair[];
 }
 
 function compared(evidence: PricedEvidence, cells: ShownCell[], options?: CompareOptions): Compared | string {
@@ -61,13 +56,19 @@ function compared(evidence: PricedEvidence, cells: ShownCell[], options?: Compar
   return {
     headline: withoutScripted(headline),
     tables: sections.filter(({ table }) => table),
-    notes: notes.filter((note) => !note.includes("--json")),
+    notes: withoutJson(notes),
     figure,
-    pairs: pairs.map(({ cells, test }) => ({ cells, details: test.details })),
+    pairs,
   };
 }
 
-function pairsIn({ groups }: Comparison, cells: ShownCell[]) {
+interface Pair {
+  test: Comparison["groups"][number]["pairs"][number];
+  cells: [ShownCell, ShownCell];
+  held: string;
+}
+
+function pairsIn({ groups }: Comparison, cells: ShownCell[]): Pair[] {
   return groups.flatMap(({ arms, pairs, held }) =>
     pairs.flatMap((test) => {
       const [a, b] = [test.a, test.b].map(
@@ -125,7 +126,8 @@ export function TwoCells({ dashboard, evidence, a, b, params }: PairProps): VNod
   }, [evidence, a, b]);
   if (typeof result === "string") return <p class="empty">{result}</p>;
   const { headline, figure, tables, notes } = result;
-  const [{ cells, details } = { cells: undefined, details: null }] = result.pairs;
+  const [pair] = result.pairs;
+  const details = pair?.test.details;
   const findings = details
     ? [...confoundLines(details), ...(details.to_settle ? [settlingLine(details.to_settle, "a gap")] : [])]
     : [];
@@ -146,7 +148,9 @@ export function TwoCells({ dashboard, evidence, a, b, params }: PairProps): VNod
           <Sections sections={tables} />
         </section>
       )}
-      {isPaired && cells && details && <Flipped {...{ dashboard, cells, params }} flipped={details.flipped} />}
+      {isPaired && pair && details && (
+        <Flipped {...{ dashboard, params }} cells={pair.cells} flipped={details.flipped} />
+      )}
       <section>
         <h2>Cost on shared successes</h2>
         {!efficiency.some((it) => it.shared_successes) && (
@@ -158,92 +162,5 @@ export function TwoCells({ dashboard, evidence, a, b, params }: PairProps): VNod
         <Notes lines={efficiencyNotes(efficiency, true)} />
       </section>
     </>
-  );
-}
-
-interface FlippedProps extends Pick<PairProps, "dashboard" | "params">, Pick<PairDetails, "flipped"> {
-  cells: [ShownCell, ShownCell];
-}
-
-function Flipped({ dashboard, cells, flipped, params }: FlippedProps): VNode {
-  const shown = rowsShown(params.rows, FIRST_ROWS);
-  const gapOf = ({ a, b }: { a: Outcomes; b: Outcomes }): number => rateOf(a) - rateOf(b);
-  const largest = flipped.toSorted((one, other) => Math.abs(gapOf(other)) - Math.abs(gapOf(one)));
-  // Each side's wins take turns, so that the first rows show both.
-  const turn = new Map(
-    [1, -1].flatMap((sign) => largest.filter((it) => Math.sign(gapOf(it)) === sign).map((it, at) => [it, at])),
-  );
-  const first = new Set(
-    flipped.toSorted((one, other) => (turn.get(one) ?? 0) - (turn.get(other) ?? 0)).slice(0, shown),
-  );
-  const sideBySide = (task: string, isAhead: boolean): VNode | null => {
-    const [a, b] = cells.map(({ index, tasks }, side) => {
-      const name = (
-        tasks.find((it) => it.task === task) ?? tasks.find((it) => withoutPrefix(it.task) === withoutPrefix(task))
-      )?.task;
-      const status = (side === 0) === isAhead ? "passed" : "failed";
-      return dashboard.trials.find(
-        (it) => it.cell === index && it.task === name && it.status === status && it.has_transcript,
-      )?.trial;
-    });
-    if (!a || !b) return null;
-    return (
-      <a href={href("trajectory", { run: cells[0].run, trial: a, vsrun: cells[1].run, vs: b })} data-row>
-        Side by side
-      </a>
-    );
-  };
-  const score = (own: Outcomes, isAhead: boolean): VNode => (
-    <td class={isAhead ? undefined : "muted"}>
-      <i class={`key ${isAhead ? "passed" : "failed"}`} />
-      {own.passed} of {gradedIn(own)} passed
-    </td>
-  );
-  return (
-    <section>
-      <h2>Tasks that flipped</h2>
-      {flipped.length > 0 && (
-        <p class="caption">
-          {cells
-            .map(
-              ({ label }, side) =>
-                `${inert(label)} did better on ${counted(flipped.filter((it) => gapOf(it) > 0 === (side === 0)).length, "task")}.`,
-            )
-            .join(" ")}
-        </p>
-      )}
-      {flipped.length === 0 ? (
-        <p class="caption">The two did equally well on every task that both have graded.</p>
-      ) : (
-        <Table>
-          <thead>
-            <tr>
-              <th>Task</th>
-              {cells.map(({ id, label }) => (
-                <th key={id} class="prose">
-                  <Name>{label}</Name>
-                </th>
-              ))}
-              <td />
-            </tr>
-          </thead>
-          <tbody>
-            {flipped
-              .filter((it) => first.has(it))
-              .map(({ task, a, b }) => (
-                <tr key={task}>
-                  <td class="prose">
-                    <Name>{task}</Name>
-                  </td>
-                  {score(a, gapOf({ a, b }) > 0)}
-                  {score(b, gapOf({ a, b }) < 0)}
-                  <td>{dashboard.has_trajectories && sideBySide(task, gapOf({ a, b }) > 0)}</td>
-                </tr>
-              ))}
-          </tbody>
-        </Table>
-      )}
-      <More shown={shown} all={flipped.length} />
-    </section>
   );
 }

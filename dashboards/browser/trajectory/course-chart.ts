@@ -3,7 +3,7 @@ import type { Chart } from "../../figures/figure.ts";
 import { chartConfig } from "../../theme.ts";
 import { contextOf, type Drop } from "../../trajectory/marks.ts";
 import type { Mark } from "../../trajectory/types.ts";
-import { replyWords } from "./figures.ts";
+import { replyWords } from "./usage-wording.ts";
 
 const BAR_PX = { least: 4, most: 44 };
 const KINDS = ["Read from cache", "Written to cache", "Not cached", "Main conversation", "Side call"];

@@ -3,7 +3,7 @@ import { useEffect, useMemo } from "preact/hooks";
 import type { Drop } from "../../trajectory/marks.ts";
 import type { Mark } from "../../trajectory/types.ts";
 import { Chart } from "../chart.tsx";
-import { Switch } from "../parts.tsx";
+import { Switch } from "../controls.tsx";
 import { courseChart, MEASURES, type Measure, type Scale, scaleOf } from "./course-chart.ts";
 
 /** How the charts of two trials side by side come to share a scale. */

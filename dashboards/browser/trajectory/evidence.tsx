@@ -6,10 +6,10 @@ import { counted, formatCount } from "../../../analysis/wording.ts";
 import type { Change, Changes } from "../../../results/changes.ts";
 import type { AttemptInfo, KeptFile, Place } from "../../trajectory/types.ts";
 import { Name } from "../parts.tsx";
-import { sizeWords } from "./figures.ts";
 import { useLoaded } from "./loading.ts";
 import type { TrajectorySource } from "./source.ts";
 import { Folded, Plain } from "./text.tsx";
+import { sizeWords } from "./usage-wording.ts";
 
 const SIGNS = { added: "+", modified: "~", deleted: "−" };
 const DIFF = { context: 3, timeout: 500 };

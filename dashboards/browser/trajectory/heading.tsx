@@ -6,8 +6,8 @@ import { contextOf } from "../../trajectory/marks.ts";
 import type { AttemptInfo, Mark } from "../../trajectory/types.ts";
 import { Name, Tags } from "../parts.tsx";
 import { href } from "../route.ts";
-import { costWords, tokenWords } from "./figures.ts";
 import { Plain } from "./text.tsx";
+import { costWords, tokenWords } from "./usage-wording.ts";
 
 const SIGNS = { passed: "✓", failed: "✗", error: "!" };
 

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { Place, RawRequest } from "../../trajectory/types.ts";
+import { saveFile } from "../save-file.ts";
 import { useLoaded } from "./loading.ts";
 import type { TrajectorySource } from "./source.ts";
 import { Folded } from "./text.tsx";
@@ -22,11 +23,8 @@ export function RawRequestBox({ source, place, request }: RawRequestProps): VNod
   }, [shown]);
   if (!value || !shown) return <p class="muted raw">{fault ?? "Rebuilding the request…"}</p>;
 
-  const save = (): void => {
-    const href = URL.createObjectURL(new Blob([shown.body], { type: "application/octet-stream" }));
-    Object.assign(document.createElement("a"), { href, download: `request-${request}.json` }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
-  };
+  const save = (): void =>
+    saveFile(`request-${request}.json`, new Blob([shown.body], { type: "application/octet-stream" }));
   return (
     <div class="call raw">
       <h3>

@@ -4,11 +4,11 @@ import { counted, formatCount } from "../../../analysis/wording.ts";
 import type { Drop } from "../../trajectory/marks.ts";
 import type { AttemptInfo, Place, ShownCall, ShownStep } from "../../trajectory/types.ts";
 import { Name } from "../parts.tsx";
-import { replyWords } from "./figures.ts";
 import { useLoaded } from "./loading.ts";
 import { RawRequestBox } from "./raw-request.tsx";
 import type { TrajectorySource } from "./source.ts";
 import { Folded } from "./text.tsx";
+import { replyWords } from "./usage-wording.ts";
 
 const ROLES = { system: "System", user: "User", agent: "Agent" };
 /** How many lines each role's text shows at first. */
