@@ -83,10 +83,11 @@ async function benchView(browser) {
   appendFileSync(join(run, "requests.jsonl"), rows.join(""));
   console.log(`${turns} turns, a trajectory of ${sizeOf(join(attemptPath(run, trial, 1), "trajectory.jsonl"))}`);
 
-  for (const [name, id, step] of [
+  for (const [name, id, step, asked = step] of [
     ["ended, first step", trial, 1],
     ["ended, last step", trial, turns + 1],
     ["running, first step", "running", 1],
+    ["running, last step", "running", turns + 1, "last"],
   ]) {
     const server = spawn(process.execPath, [BIN, "view", run, "--port", "0"]);
     try {
@@ -95,7 +96,7 @@ async function benchView(browser) {
         `${Math.round(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${server.pid}/status`, "utf8"))[1] / 1000)} MB`;
       const [page, idle] = [await browser.newPage(), peak()];
       await timed(`view, ${name}`, async () => {
-        await page.goto(`${url}#/trajectory?trial=${id}&step=${step}`, { waitUntil: "commit" });
+        await page.goto(`${url}#/trajectory?trial=${id}&step=${asked}`, { waitUntil: "commit" });
         await painted(page, `[data-step="${step}"]`);
       });
       await timed("  then its chart", async () => {

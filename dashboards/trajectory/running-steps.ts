@@ -1,4 +1,5 @@
 import { closeSync, openSync, readSync, unlinkSync, writeSync } from "node:fs";
+import { deserialize, serialize } from "node:v8";
 import type { RecordedReply } from "../../gateway/recorded.ts";
 import { Transcriber } from "../../gateway/transcript.ts";
 import { wholeLength } from "../../results/jsonl.ts";
@@ -49,7 +50,8 @@ export class RunningSteps extends StepReader {
   *steps(from: number): Generator<Step> {
     for (const [start, length] of this.#places.slice(from - 1)) {
       const bytes = Buffer.allocUnsafe(length);
-      yield JSON.parse(bytes.toString("utf8", 0, readSync(this.#spill, bytes, 0, length, start)));
+      readSync(this.#spill, bytes, 0, length, start);
+      yield deserialize(bytes);
     }
   }
 
@@ -65,7 +67,9 @@ export class RunningSteps extends StepReader {
     for (const step of this.#changed) {
       const mark = step.step > this.total && markOf(step);
       if (mark) this.marks.push(mark);
-      const length = writeSync(this.#spill, JSON.stringify(step), this.#spilled);
+      // V8's own format copies a text as it is, where JSON would escape and encode it.
+      const bytes = serialize(step);
+      const length = writeSync(this.#spill, bytes, 0, bytes.length, this.#spilled);
       this.#places[step.step - 1] = [this.#spilled, length];
       this.#spilled += length;
     }

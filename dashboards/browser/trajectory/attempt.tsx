@@ -4,7 +4,6 @@ import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { formatCount } from "../../../analysis/wording.ts";
 import { dropsOf, withoutTotals } from "../../trajectory/marks.ts";
 import type { AttemptInfo, Mark } from "../../trajectory/types.ts";
-
 import { useKeys } from "../keys.ts";
 import { hrefWith, type Params, setParams } from "../route.ts";
 import { Course, type Scaling } from "./course.tsx";
@@ -53,10 +52,12 @@ export function Attempt({
 
   const asked = params[stepParam] === "last" ? Infinity : Math.floor(Number(params[stepParam]));
   // The steps of a running attempt are counted as they are read, so the one that was asked for may be still to come.
-  const current =
-    asked > 0 ? (read < 1 && edition?.startsWith("growing") && asked < Infinity ? asked : Math.min(asked, total)) : 0;
+  const isCounting = read < 1 && !!edition?.startsWith("growing");
+  const current = asked > 0 ? (isCounting && asked < Infinity ? asked : Math.min(asked, total)) : 0;
   const first = Math.floor(Math.max(0, current - 1) / PAGE) * PAGE + 1;
-  const last = Math.min(first + PAGE - 1, total);
+  // Showing each page on the way to the newest would hold up the reading.
+  const isCatchingUp = isCounting && asked === Infinity && !marks;
+  const last = isCatchingUp ? 0 : Math.min(first + PAGE - 1, total);
   // A later step can bring the results of an earlier one's calls.
   const revision = `${edition} ${isRunning && read === 1 ? total : Math.min(total, last + 1)}`;
   const loaded = useSteps(source, place, [first, current, last], revision);
@@ -138,7 +139,7 @@ export function Attempt({
               </span>
               {first > PAGE + 1 && <a href={stepLink(1)}>First</a>}
               {first > 1 && <a href={stepLink(first - 1)}>Earlier</a>}
-              {last < total && <a href={stepLink(last + 1)}>Later</a>}
+              {last < total && !isCatchingUp && <a href={stepLink(last + 1)}>Later</a>}
               {isRunning && asked === Infinity ? (
                 <a href={stepLink(current)}>Stop following</a>
               ) : (
