@@ -1,6 +1,7 @@
 // What the server says of trials. A request names a trial that a run knows, and never a file.
 import { statSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
+import { LRUCache } from "lru-cache";
 import { wholeLength } from "../../results/jsonl.ts";
 import { TrajectoryDecoder } from "../../results/trajectory-decoder.ts";
 import type { AttemptFiles } from "../trajectory/attempt-folder.ts";
@@ -27,8 +28,7 @@ interface Opened {
 
 export class Trajectories {
   readonly #folders: Folders;
-  /** The most recently used is last. */
-  readonly #opened = new Map<string, Opened>();
+  readonly #opened = new LRUCache<string, Opened>({ max: MOST_OPEN, dispose: ({ reader }) => reader.close() });
 
   constructor(folders: Folders) {
     this.#folders = folders;
@@ -89,7 +89,6 @@ export class Trajectories {
   }
 
   close(): void {
-    for (const { reader } of this.#opened.values()) reader.close();
     this.#opened.clear();
   }
 
@@ -112,17 +111,9 @@ export class Trajectories {
     const key = JSON.stringify([place.run, place.trial, place.attempt]);
     const edition = editionOf(files);
     const known = this.#opened.get(key);
-    const opened =
-      known?.edition === edition
-        ? known
-        : { edition, inner: innerCallsOf(info, files), reader: index.openSteps(info, files) };
-    if (opened !== known) known?.reader.close();
-    this.#opened.delete(key);
+    if (known?.edition === edition) return known;
+    const opened = { edition, inner: innerCallsOf(info, files), reader: index.openSteps(info, files) };
     this.#opened.set(key, opened);
-    for (const [oldest, { reader }] of [...this.#opened].slice(0, -MOST_OPEN)) {
-      reader.close();
-      this.#opened.delete(oldest);
-    }
     return opened;
   }
 }

@@ -1,13 +1,12 @@
 // Reads the blocks that trajectory/embed.ts has put in a report.
+import { LRUCache } from "lru-cache";
 import { TrajectoryDecoder } from "../../../results/trajectory-decoder.ts";
 import { markOf } from "../../trajectory/marks.ts";
 import { readUpTo } from "../../trajectory/raw-request.ts";
 import { type EmbeddedAttempt, type EmbeddedIndex, keyOf, type Place } from "../../trajectory/types.ts";
 import type { TrajectorySource } from "./source.ts";
 
-const MOST_OPEN = 6;
-/** The most recently used is last. */
-const opened = new Map<string, Promise<unknown>>();
+const opened = new LRUCache<string, Promise<unknown>>({ max: 6, memoMethod: (name) => unpack(name) });
 
 export const REPORT: TrajectorySource = {
   isLive: false,
@@ -51,11 +50,7 @@ async function entry<Value>(kind: "trials" | "requests", key: string, what: stri
 }
 
 function block<Value>(name: string): Promise<Value> {
-  const value = opened.get(name) ?? unpack(name);
-  opened.delete(name);
-  opened.set(name, value);
-  for (const oldest of [...opened.keys()].slice(0, -MOST_OPEN)) opened.delete(oldest);
-  return value as Promise<Value>;
+  return opened.memo(name) as Promise<Value>;
 }
 
 async function unpack(name: string): Promise<unknown> {
