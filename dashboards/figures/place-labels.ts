@@ -70,8 +70,8 @@ export function placeLabels(wanted: Label[], points: Point[], lines: Point[][], 
 }
 
 function dotsBetween(from: Point, to: Point): Box[] {
-  const length = Math.ceil(Math.hypot(to.x - from.x, to.y - from.y) / 6);
-  return Array.from({ length }, (_, dot) => ({
+  const length = Math.ceil(Math.hypot(to.x - from.x, to.y - from.y) / 6) || 1;
+  return Array.from({ length: length + 1 }, (_, dot) => ({
     x: from.x + ((to.x - from.x) * dot) / length,
     y: from.y + ((to.y - from.y) * dot) / length,
     width: 2,

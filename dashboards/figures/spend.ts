@@ -21,7 +21,11 @@ const FORMATS: [number, string][] = [
 
 export function spendOverTime(cells: ShownCell[], view: CostView): Figure {
   const about = { name: nameOn("spend", view), heading: "Spend over time" };
-  const { timelines } = view;
+  // The database gives them in any order, and a live page must not shuffle its charts.
+  const timelines = view.timelines.toSorted(
+    (a, b) =>
+      a.from - b.from || `${a.run} ${a.currency} ${a.scripted}`.localeCompare(`${b.run} ${b.currency} ${b.scripted}`),
+  );
   if (timelines.length === 0) return { ...about, caption: "No cost with a time is on record.", charts: [] };
   const caption = sentences(
     `The running total, ${termsOf(view)}.`,
@@ -104,7 +108,7 @@ function runningTotal(
         grid: false,
         tickCount: isNarrow(canvas) ? 3 : 7,
         labelOverlap: true,
-        labelSeparation: 24,
+        labelSeparation: 40,
         ticks: true,
         tickColor: theme.faint,
       },

@@ -47,7 +47,7 @@ export function taskMatrix(cells: ShownCell[], all: TaskRow[]): Figure {
       step >= 15
         ? fittedApart(
             tasks.map(({ task }) => task),
-            150,
+            200,
             measure,
           )
         : [];

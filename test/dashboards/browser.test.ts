@@ -8,6 +8,7 @@ import { CHROMIUM, launchChromium } from "../support/chromium.ts";
 import { harnessgrid, scratch } from "../support/cli.ts";
 import { bash, project, scriptedModel, task } from "../support/grids.ts";
 import { available } from "../support/needs.ts";
+import { attempt, writeRun } from "../support/runs.ts";
 import { HOSTILE, SCENARIOS } from "./scenarios.ts";
 import { writeStudy } from "./study.ts";
 
@@ -167,6 +168,24 @@ describe.runIf(available("Chromium", CHROMIUM))("in a browser", () => {
         expect(await page.locator("#app").innerText()).not.toMatch(/NaN|undefined|null|Infinity|could not be/);
       }
     }
+  });
+
+  test("cells with no graded task in common are not said to do equally well", async () => {
+    const attempts = ["a", "b"].map((name) => attempt({ model: name, task: name }));
+    await open([await writeRun({ attempts })]);
+    await show("compare");
+    expect(await page.locator("main").innerText()).not.toMatch(/equally well|Difference in pass rate/);
+    await show("tasks");
+    expect(await texts(".lead")).toEqual(["None of the 2 tasks has a grade in two cells."]);
+  });
+
+  test("a difference between two long names keeps what tells them apart", async () => {
+    const attempts = [300, 700].map((limit) =>
+      attempt({ profile: `time_limit=${limit},max_episodes=75,temperature=1` }),
+    );
+    await open([await writeRun({ attempts })]);
+    await show("compare");
+    expect(await texts("[data-chart=difference] text")).toContain("time_limit=300,… − time_limit=700,…");
   });
 
   test("hostile names stay text", async () => {

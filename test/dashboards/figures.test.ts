@@ -12,7 +12,7 @@ import { fittedApart } from "../../dashboards/figures/text.ts";
 import { readDashboard } from "../../dashboards/read-dashboard.ts";
 import { forSharing } from "../../dashboards/share.ts";
 import { shownCells } from "../../dashboards/shown-cells.ts";
-import { TASK_FILTERS, taskRows } from "../../dashboards/task-rows.ts";
+import { TASK_FILTERS, taskRows, tasksInWords } from "../../dashboards/task-rows.ts";
 import { attemptPath } from "../../results/run-folder.ts";
 import { TrajectoryWriter } from "../../results/trajectory.ts";
 import { harnessgrid, scratch } from "../support/cli.ts";
@@ -159,10 +159,17 @@ test("tasks are filtered by their grades, in which oracle and nop have no say", 
     attempt({ task, model: "none", harness: "oracle" }),
     attempt({ task, model: "none", harness: "nop", ...FAILED }),
   ]);
-  const rows = taskRows(shownCells((await dashboardOf([await writeRun({ attempts })])).summary));
+  const cells = shownCells((await dashboardOf([await writeRun({ attempts })])).summary);
+  const rows = taskRows(cells);
+  expect(tasksInWords(rows, cells)).toEqual([
+    "The cells differ on 1 of 3 tasks.",
+    "Tasks that everybody solves: 1. Tasks that nobody solves: 1.",
+    "Only one cell has a grade on 1 task.",
+    "No trial is graded on 1 task.",
+  ]);
   const kept = (filter) => rows.filter(TASK_FILTERS[filter].keeps).map(({ task }) => task);
   expect(["everybody", "nobody", "different", "errors"].map(kept)).toEqual([
-    ["all", "faulty"],
+    ["all"],
     ["none"],
     ["split"],
     ["faulty", "unknown"],
@@ -209,6 +216,8 @@ test("names are cut to fit, by what they share first, and never inside a charact
     "…t=300,…",
     "…t=700,…",
   ]);
+  const profiles = ["time_limit=300,steps=75", "time_limit=700,steps=75"];
+  expect([16, 12].map((room) => fittedApart(profiles, room, measure)[0])).toEqual(["time_limit=300,…", "…limit=300,…"]);
   const names = fc.array(fc.string({ unit: "grapheme", maxLength: 40 }), { maxLength: 4 });
   const fits = (texts, room) =>
     fittedApart(texts, room, measure).every((it) => measure(it) <= room && it.isWellFormed());
