@@ -1,8 +1,8 @@
-import { groupBy } from "../../analysis/cost/group.ts";
 import type { Overhead } from "../../analysis/cost/overhead.ts";
 import type { Line } from "../../analysis/cost/statement.ts";
 import { sum } from "../../analysis/pass-rate.ts";
 import { formatBill, formatCount, percent } from "../../analysis/wording.ts";
+import { groupBy } from "../../support/group.ts";
 import type { CostView } from "../dashboard.ts";
 import { type ShownCell, withCells } from "../shown-cells.ts";
 import { type Chart, type Figure, finished, percentChannel, sentences } from "./figure.ts";

@@ -1,7 +1,7 @@
-import { groupBy } from "../../analysis/cost/group.ts";
 import { sum } from "../../analysis/pass-rate.ts";
 import type { CellSummary } from "../../analysis/summary.ts";
 import { formatCount, percent } from "../../analysis/wording.ts";
+import { groupBy } from "../../support/group.ts";
 import type { ShownCell } from "../shown-cells.ts";
 import { type Figure, finished } from "./figure.ts";
 import { shadedGrid } from "./shaded-grid.ts";

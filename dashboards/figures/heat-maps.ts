@@ -1,7 +1,7 @@
 import { byEffort } from "../../analysis/compare/curves.ts";
-import { groupBy } from "../../analysis/cost/group.ts";
 import { mean } from "../../analysis/pass-rate.ts";
 import { formatCoverage, formatPassRate, percent } from "../../analysis/wording.ts";
+import { groupBy } from "../../support/group.ts";
 import type { ShownCell } from "../shown-cells.ts";
 import { type Chart, type Figure, finished, NOTHING_GRADED, sentences } from "./figure.ts";
 import { shadedGrid } from "./shaded-grid.ts";

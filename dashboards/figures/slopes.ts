@@ -1,4 +1,4 @@
-import { groupBy } from "../../analysis/cost/group.ts";
+import { groupBy } from "../../support/group.ts";
 import type { Verdict } from "../dashboard.ts";
 import type { ShownCell } from "../shown-cells.ts";
 import { type Chart, type Figure, finished, SHAPES, sentences } from "./figure.ts";

@@ -1,8 +1,8 @@
-import { groupBy } from "../../analysis/cost/group.ts";
 import type { Timeline } from "../../analysis/cost/over-time.ts";
 import { sum } from "../../analysis/pass-rate.ts";
 import { isLowerBound } from "../../analysis/wording.ts";
 import { DAY_MS, MINUTE_MS } from "../../billing/instant.ts";
+import { groupBy } from "../../support/group.ts";
 import type { CostView } from "../dashboard.ts";
 import { type ShownCell, withCells } from "../shown-cells.ts";
 import { nameOn, termsOf } from "./costs.ts";
