@@ -30,7 +30,7 @@ export async function runGrid(file: string | undefined, overrides: Overrides, fl
   if (!shard && shardsIn(home))
     throw new InputError(`${home} holds shards. Resume each with --shard, or give another -o.`);
   const runDir = shard ? shardPath(home, shard) : home;
-  const whole = await planGrid(grid, { runDir, hidden: [home] });
+  const whole = await planGrid(grid, { runDir: home });
   const plan = shard ? shardOf(whole, shard, home) : whole;
   const decider = untilDecided ? new (await import("./until-decided.ts")).Decider(plan, runDir, flags) : undefined;
   const summary = await runWithProgress(plan, runDir, decider);

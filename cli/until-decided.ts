@@ -11,7 +11,7 @@ import type { Manifest } from "../results/manifest.ts";
 import type { AttemptRecord, Cell, Status } from "../results/record.ts";
 import { isRunFolder, readAttempts, readManifest } from "../results/run-folder.ts";
 import { distinctRuns, readRuns } from "../results/runs.ts";
-import { shardsIn } from "../results/shards.ts";
+import { foldersOf, shardsIn } from "../results/shards.ts";
 import { trialId } from "../results/trial-id.ts";
 import { interleave } from "../runner/order.ts";
 import type { Plan } from "../runner/plan.ts";
@@ -129,7 +129,7 @@ function manifestIn(dir: string): Manifest {
 }
 
 function lastAttempts(dir: string): Map<string, AttemptRecord> {
-  const attempts = (shardsIn(dir) ?? [dir]).filter(isRunFolder).flatMap((it) => [...readAttempts(it)]);
+  const attempts = foldersOf(dir).flatMap((it) => [...readAttempts(it)]);
   return new Map(attempts.filter(({ label }) => label !== "interrupted").map((it) => [it.trial, it]));
 }
 

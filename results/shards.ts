@@ -23,6 +23,12 @@ export function shardsIn(dir: string): string[] | undefined {
   return shards.length > 0 ? shards.sort() : undefined;
 }
 
+/** A run's own folder, or its shards'. None if it has not begun. */
+export function foldersOf(runDir: string | undefined): string[] {
+  if (runDir === undefined) return [];
+  return shardsIn(runDir) ?? [runDir].filter(isRunFolder);
+}
+
 /**
  * Shards side by side are one run. So are shards of one grid from different folders, unless one of them is there twice,
  * which makes them runs to compare.

@@ -47,7 +47,7 @@ export function shardOf(plan: Plan, shard: Shard, home: string): Plan {
     tasks,
     trials: arms.length * tasks.length * repeats,
     budget: budget && { ...budget, amount: share(budget.amount) },
-    shard: { ...shard, tasks: [...known].filter(isOwn), dealt, all },
+    shard: { index: shard.index, count, tasks: [...known].filter(isOwn), dealt, all },
   };
   // A late shard of a changed grid would be paid for, and then not read with the others.
   if (begun !== undefined && begun !== dir) nextManifest(own, begun, manifest, readHistory(begun, manifest));

@@ -1,11 +1,13 @@
 import type { ForcedWindow } from "../../billing/tariff.ts";
 import type { Cell } from "../../results/record.ts";
-import { isRunFolder, readManifest } from "../../results/run-folder.ts";
+import { readManifest } from "../../results/run-folder.ts";
+import { foldersOf } from "../../results/shards.ts";
 import type { Arm } from "../../runner/cells.ts";
 import { type History, readHistory } from "../../runner/history.ts";
 import { nextManifest } from "../../runner/manifest.ts";
 import { interleave, type Trial } from "../../runner/order.ts";
 import type { Plan } from "../../runner/plan.ts";
+import { shardOf } from "../../runner/shard.ts";
 import { InputError } from "../../support/errors.ts";
 import { groupBy } from "../../support/group.ts";
 import { sum } from "../pass-rate.ts";
@@ -89,9 +91,11 @@ interface Timeline {
 }
 
 export async function forecastPlan(plan: Plan, { from, runDir, start }: ForecastOptions): Promise<Forecast> {
-  const resumed = runDir !== undefined && isRunFolder(runDir) ? [runDir] : [];
-  const [history] = resumed.map((dir) => historyToResume(plan, dir));
-  const pending = [...interleave(plan)].filter(({ id }) => (history?.latest.get(id)?.status ?? "error") === "error");
+  const resumed = foldersOf(runDir);
+  const histories = resumed.map((dir) => historyToResume(plan, dir, runDir));
+  const isPending = ({ id }: Trial): boolean =>
+    histories.every(({ latest }) => (latest.get(id)?.status ?? "error") === "error");
+  const pending = [...interleave(plan)].filter(isPending);
   const evidence = await readEvidence(plan, [...from, ...resumed], start);
   const arms = [...evidence].map(([arm, found]) =>
     forecastArm(
@@ -118,15 +122,15 @@ export async function forecastPlan(plan: Plan, { from, runDir, start }: Forecast
     costs,
     unknown_cells,
     duration: { any: any?.duration ?? null, off_peak: offPeak?.duration ?? null },
-    budget: checkBudget(plan, history, costs, unknown_cells > 0),
+    budget: checkBudget(plan, histories, costs, unknown_cells > 0),
   };
 }
 
 /** Refuses a folder that `run` would refuse. */
-function historyToResume(plan: Plan, dir: string): History {
+function historyToResume(plan: Plan, dir: string, home = dir): History {
   const manifest = readManifest(dir);
   const history = readHistory(dir, manifest);
-  nextManifest(plan, dir, manifest, history);
+  nextManifest(manifest.shard && dir !== home ? shardOf(plan, manifest.shard, home) : plan, dir, manifest, history);
   return history;
 }
 
@@ -237,14 +241,9 @@ function totalCosts(cells: [Costs, ...Costs[]]): Costs {
   };
 }
 
-function checkBudget(
-  { budget }: Plan,
-  history: History | undefined,
-  costs: Costs[],
-  isPartial: boolean,
-): BudgetCheck | null {
+function checkBudget({ budget }: Plan, histories: History[], costs: Costs[], isPartial: boolean): BudgetCheck | null {
   if (!budget) return null;
-  const spent = history?.spend.get(budget.currency)?.charged.toNumber() ?? 0;
+  const spent = sum(histories.map(({ spend }) => spend.get(budget.currency)?.charged.toNumber() ?? 0));
   const left = Math.max(0, Number(budget.amount) - spent);
   const cost = costs.find(({ currency }) => currency === budget.currency);
   const least = cost?.scheduled ?? cost?.off_peak ?? NOTHING;

@@ -59,6 +59,8 @@ test("the shards together stay within the grid's budget", async () => {
   const spent = (index) =>
     sql("SELECT sum(cost)::DOUBLE AS cost FROM requests", join(grid.runDir, `shard-${index}-of-2`));
   expect([await spent(1), await spent(2)]).toEqual([[{ cost: 4 }], [{ cost: 2 }]]);
+  const { forecast } = JSON.parse((await grid.plan(["-o", "run", "--json"])).stdout);
+  expect(forecast).toMatchObject({ trials: 19, cells: [{ basis: { trials: 6 } }], budget: { spent: 6, left: 0 } });
 });
 
 test("a shard that could not be read with the others is refused before it spends", async () => {
