@@ -146,21 +146,6 @@ test("a run killed before its first attempt ends is already marked as scripted",
   expect(JSON.parse(stdout)).toMatchObject({ scripted: true, cells: [{ scripted: true }] });
 });
 
-test("a run folder that takes no more stops the run with one message, and the run resumes", async () => {
-  const model = await scriptedModel(solve);
-  const grid = project({ models: [model.spec], repeats: 2 }, THREE_TASKS);
-  const command = quote(process.execPath, BIN, "run", "grid.yaml", "-o", "run");
-  const runWithin = (kb) => execa("bash", ["-c", `ulimit -f ${kb}; ${command}`], { cwd: grid.dir, reject: false });
-  const { exitCode, stderr } = await runWithin(8);
-  expect([exitCode, stderr.split("\n").at(-1)]).toEqual([
-    3,
-    "error: the run in run stopped: EFBIG: file too large, write. What was recorded is kept. Put that right, and the same command resumes.",
-  ]);
-  expect((await grid.run()).exitCode).toBe(0);
-  const [{ recorded }] = await grid.sql("SELECT count(*) AS recorded FROM requests");
-  expect(recorded).toBeGreaterThanOrEqual(model.requests.length);
-});
-
 test("more sandboxes than the host has descriptors for are errors that say so, not a crash", async () => {
   const grid = project({ harnesses: ["nop"], repeats: 90, concurrency: 90, retries: 0 });
   const command = `ulimit -n 256; ${quote(process.execPath, BIN)} run grid.yaml -o run`;

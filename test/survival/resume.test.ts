@@ -1,10 +1,12 @@
 import { appendFileSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { execa } from "execa";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { readAttempts, readRequests } from "../../results/run-folder.ts";
-import { harnessgrid, sql } from "../support/cli.ts";
+import { quote } from "../../sandbox/quote.ts";
+import { BIN, harnessgrid, sql } from "../support/cli.ts";
 import { bash, project, scriptedModel, task, turns } from "../support/grids.ts";
 
 const solve = turns(bash("touch done"));
@@ -75,6 +77,28 @@ test("killed at 50 seeded moments, a run has each trial once and every request t
   }
   expect(lives.flat()).toHaveLength(rows.length);
   expect(rows.some((it) => !it.complete)).toBe(true);
+});
+
+test("a full disk stops spending, says so, and resumes", async () => {
+  const model = await scriptedModel(solve);
+  const grid = project({ models: [model.spec], repeats: 8, concurrency: 2 });
+  // Not as that namespace's root, whom the local sandbox would want to trade for a user that it does not have.
+  const alone = ["--map-user=1000", "--map-group=1000", "--keep-caps", "--mount"];
+  const run = quote(process.execPath, BIN, "run", "grid.yaml", "-o", "small/run");
+  const script = `mkdir small; mount -t tmpfs -o size=96k tmpfs small || exit
+    setpriv --ambient-caps -all --inh-caps -all ${run}; status=$?; cp -r small/run run; exit $status`;
+  const { exitCode, stderr } = await execa("unshare", [...alone, "sh", "-c", script], { cwd: grid.dir, reject: false });
+  expect([exitCode, stderr.split("\n").at(-1)]).toEqual([
+    3,
+    expect.stringMatching(/^error: the run in small.run stopped: ENOSPC.* the same command resumes\.$/),
+  ]);
+  const recorded = () => [...readRequests(grid.runDir)].length;
+  expect(model.requests.length).toBeGreaterThan(0);
+  expect(recorded()).toBeGreaterThanOrEqual(model.requests.length);
+
+  expect((await grid.run()).exitCode).toBe(0);
+  expect(recorded()).toBeGreaterThanOrEqual(model.requests.length);
+  expect(await grid.sql("SELECT count(*) AS passed FROM attempts WHERE status = 'passed'")).toEqual([{ passed: 8 }]);
 });
 
 test("with 3 errors in 300 trials, a moved run does exactly those 3 again, and still knows what it spent", async () => {
