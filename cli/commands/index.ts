@@ -11,6 +11,8 @@ import { registerGate } from "./gate.ts";
 import { registerHarnesses } from "./harnesses.ts";
 import { registerImport } from "./import.ts";
 import { registerInit } from "./init.ts";
+import { registerOpenPacks } from "./open-packs.ts";
+import { registerPack, registerUnpack } from "./pack.ts";
 import { registerPlan } from "./plan.ts";
 import { registerPrice } from "./price.ts";
 import { registerProfiles } from "./profiles.ts";
@@ -46,6 +48,9 @@ export const COMMANDS: ((program: Command) => void)[] = [
   registerSearch,
   registerImport,
   registerExport,
+  registerPack,
+  registerUnpack,
+  registerOpenPacks,
   registerReplay,
   registerFork,
   registerRegrade,

@@ -1,0 +1,98 @@
+import { cpSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { join, relative } from "node:path";
+import { brotliCompressSync, gzipSync } from "node:zlib";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { escaped, unescaped } from "../../results/pack/format.ts";
+import { packRun } from "../../results/pack/pack.ts";
+import { unpackRun } from "../../results/pack/unpack.ts";
+import { tarOf } from "../../sandbox/tar.ts";
+import { harnessgrid, scratch, writeFiles } from "../support/cli.ts";
+import { bash, project, scriptedModel, task, turns } from "../support/grids.ts";
+
+const STORED = join(import.meta.dirname, "formats/1");
+
+function filesOf(dir) {
+  const files = readdirSync(dir, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  const contents = files.map(({ parentPath, name }) => {
+    const text = readFileSync(join(parentPath, name), "latin1");
+    return [relative(dir, join(parentPath, name)), name === "tool_calls.jsonl" ? text.split("\n").sort() : text];
+  });
+  return Object.fromEntries(contents.filter(([path]) => !path.startsWith(".")));
+}
+
+test("a pack holds a tool's output once, answers as its run does, and unpacks to a run that resumes", async () => {
+  const noise = bash('for i in {1..300}; do echo "\\"$(head -c 30 /dev/urandom | base64)\\"\\题"; done');
+  const model = await scriptedModel(turns(noise, noise, bash("touch /app/done; echo x >/logs/artifacts/.lock")));
+  const { dir, runDir, run } = project({ models: [model.spec] }, { ...task("one"), ...task("two") });
+  await run();
+  const cli = (...args) => harnessgrid(args, { cwd: dir });
+  const { path, bytes } = JSON.parse((await cli("pack", "run/", "--json")).stdout);
+  expect(path).toBe(join(dir, "run.hgz"));
+  const randomBytes = 2 * 2 * 300 * 30;
+  expect(bytes).toBeLessThan(randomBytes * 1.4);
+
+  const query = "SELECT run, count(*) AS calls, sum(length(result)) AS text FROM tool_calls GROUP BY ALL";
+  const [packed, plain] = await Promise.all([cli("sql", query, "run.hgz", "./run.hgz"), cli("sql", query, "run")]);
+  expect(packed.stdout).toBe(plain.stdout);
+  expect(packed.stdout).toMatch(/run +6 /);
+  expect((await cli("regrade", "run.hgz")).stderr).toContain("it is a pack");
+  expect((await cli("unpack", "run.hgz")).stderr).toContain("run: it is not empty");
+
+  await cli("unpack", "run.hgz", "-o", "again");
+  expect(filesOf(join(dir, "again"))).toEqual(filesOf(runDir));
+  const asked = model.requests.length;
+  expect((await cli("run", "grid.yaml", "-o", "again")).stdout).toContain("2 of 2 trials graded, 2 passed");
+  expect(model.requests.length).toBe(asked);
+});
+
+test("forks come back too, and a link in a run is refused by name", async () => {
+  const dir = scratch();
+  const [run, file] = [join(dir, "run"), join(dir, "run.hgz")];
+  for (const place of [run, join(run, "forks/1")]) cpSync(STORED, place, { recursive: true });
+  writeFiles(run, { [`notes/${"题".repeat(60)}`]: "kept" });
+  await packRun(run, file);
+  await unpackRun(file, join(dir, "again"));
+  expect(filesOf(join(dir, "again"))).toEqual(filesOf(run));
+  symlinkSync("/etc/hostname", join(run, "notes/link"));
+  await expect(packRun(run, join(dir, "b.hgz"))).rejects.toThrow("notes/link: a pack holds only files");
+  expect(readdirSync(dir).sort()).toEqual(["again", "run", "run.hgz"]);
+});
+
+test("a pack that is cut, changed or made to reach out is refused, and leaves nothing", async () => {
+  const dir = scratch();
+  const file = join(dir, "run.hgz");
+  await packRun(STORED, file);
+  const whole = readFileSync(file);
+  const made = (entry) => gzipSync(brotliCompressSync(Buffer.concat([...tarOf([entry])])));
+  const flipped = (at) => whole.map((byte, index) => (index === at ? byte ^ 4 : byte));
+  const places = fc.sample(fc.integer({ min: 20, max: statSync(file).size - 1 }), { seed: 1, numRuns: 15 });
+  for (const bytes of [
+    ...places.flatMap((at) => [whole.subarray(0, at), flipped(at)]),
+    Buffer.from("no pack"),
+    made({ type: "link", path: "trials", target: "x" }),
+    made({ type: "file", path: "../../out", mode: 0o644, content: Buffer.from("x") }),
+    made({ type: "file", path: "run.json", mode: 0o644, content: Buffer.from("{}") }),
+  ]) {
+    writeFileSync(file, bytes);
+    await expect(unpackRun(file, join(dir, "again"))).rejects.toThrow(`${file}: `);
+    expect(readdirSync(dir)).toEqual(["run.hgz"]);
+  }
+});
+
+test("a stored pack of each format opens", async () => {
+  const dir = join(scratch(), "run");
+  await unpackRun(`${STORED}.hgz`, dir);
+  expect(filesOf(dir)).toEqual(filesOf(STORED));
+});
+
+test("any JSON is unescaped, and any bytes come back as they were or are left alone", () => {
+  const text = fc.string({ unit: fc.constantFrom(...'"\\\n\x01\x02n题') });
+  const property = fc.property(text, (any) => {
+    const [raw, json] = [Buffer.from(any), Buffer.from(JSON.stringify([JSON.stringify(any), any]))];
+    expect(escaped(unescaped(json))).toEqual(json);
+    expect(unescaped(json).includes(JSON.stringify(any))).toBe(true);
+    expect(unescaped(raw) ? escaped(unescaped(raw)) : raw).toEqual(raw);
+  });
+  fc.assert(property, { seed: 1, numRuns: 500 });
+});
