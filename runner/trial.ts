@@ -9,7 +9,6 @@ import { type StepRecord, saveSteps } from "../results/steps.ts";
 import { saveTranscript } from "../results/transcript.ts";
 import type { Mount, Platform, Sandbox, SandboxProvider } from "../sandbox/types.ts";
 import { withWaits } from "../sandbox/waits.ts";
-import { judgeUseOf } from "../tasks/judged.ts";
 import { isOffline } from "../tasks/steps.ts";
 import { secretsOfTrial, withoutValues } from "./attempt-files.ts";
 import { Clock } from "./clock.ts";
@@ -91,7 +90,7 @@ export async function runAttempt(attempt: Attempt): Promise<void> {
     const record: AttemptRecord = {
       ...{ trial: trial.id, attempt: attempt.number, ...arm.cell, task: task.name, repeat_index: trial.repeat },
       ...hide(verdictOf(outcome, transcript)),
-      ...(outcome.status !== "error" && judgeUseOf(task) && { model_graded: true }),
+      ...(outcome.status !== "error" && task.judge && { model_graded: true }),
       ...(arm.harness.adapter.unmetered ? UNMETERED : metered),
       ...{ sandbox: provider.name, scripted, translated: Boolean(translated || arm.link?.translated) },
       ...{ ...times, agent_ms: totalMs(records, "agent_ms"), verifier_ms: totalMs(records, "verifier_ms") },

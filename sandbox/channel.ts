@@ -117,7 +117,7 @@ export class Channel {
   }
 
   /** Runs a script beside the supervisor, in a process group of its own. */
-  start(script: string, onOutput: (chunk: Buffer) => void, isService = false): Job {
+  start(script: string, onOutput: (chunk: Buffer) => void, kind: "" | "service" | "relay" = ""): Job {
     const { id, reply: group } = this.#expectReply();
     const exited = new Promise<number>((resolve, reject) => {
       const receive = splitAtMarkers(
@@ -129,7 +129,7 @@ export class Channel {
       if (this.lost.aborted) reject(this.lost.reason);
       else this.#jobs.set(id, { resolve, reject, receive });
     });
-    const spawned = this.#request(`hg_spawn ${id} ${quote(script)}${isService ? " service" : ""}`).then((answer) => {
+    const spawned = this.#request(`hg_spawn ${id} ${quote(script)} ${kind}`).then((answer) => {
       const [status, reporter] = answer.split(" ");
       const job = this.#jobs.get(id);
       if (job && status === "0") job.reporter = reporter;

@@ -22,7 +22,8 @@ export function startRelay(sandbox: Sandbox, node: string, port: number, listene
   // The task's own NODE_OPTIONS are meant for the task's Node.
   const env = { RELAY_PORTS: String(port), RELAY_IS_GATE: "", NODE_OPTIONS: "" };
   const command = `exec ${quote(node, "-e", RELAY)}`;
-  return followRelay(node, (onOutput) => sandbox.spawn(command, { user: "0", cwd: "/", env }, onOutput), listener);
+  const options = { user: "0", cwd: "/", env, isRelay: true };
+  return followRelay(node, (onOutput) => sandbox.spawn(command, options, onOutput), listener);
 }
 
 /** Turns a relay's lines back into connections. Resolves to its first port. */

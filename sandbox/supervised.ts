@@ -76,8 +76,9 @@ export class SupervisedSandbox implements Sandbox {
     return this.channel.lost;
   }
 
-  /** For when something that the sandbox depends on has failed. */
-  lose(reason: string): void {
+  /** For when something that the sandbox depends on has failed. `examine` says whether that came from within. */
+  lose(reason: string, examine?: () => Promise<Wreck | undefined>): void {
+    if (!this.lost.aborted) this.#wreck ??= examine?.();
     this.channel.close(reason);
   }
 
@@ -121,7 +122,7 @@ export class SupervisedSandbox implements Sandbox {
     const { stdin, signal, maxOutputBytes = DEFAULT_MAX_OUTPUT_BYTES } = options;
     const output = new BoundedOutput(maxOutputBytes);
     const script = `${stdin ? "" : "exec </dev/null; "}${this.#script(command, options)}`;
-    const job = this.channel.start(script, (chunk) => output.push(chunk), options.isService);
+    const job = this.channel.start(script, (chunk) => output.push(chunk), options.isService ? "service" : "");
     if (stdin) {
       job.write(stdin);
       job.endInput();
@@ -137,7 +138,7 @@ export class SupervisedSandbox implements Sandbox {
   }
 
   spawn(command: string, options: SpawnOptions, onOutput: (chunk: Buffer) => void): Job {
-    return this.channel.start(this.#script(command, options), onOutput);
+    return this.channel.start(this.#script(command, options), onOutput, options.isRelay ? "relay" : "");
   }
 
   upload(entries: FileEntry[]): Promise<void> {

@@ -35,7 +35,8 @@ const LIST = `${SCAN}
   for process in /proc/[1-9]*; do
     last=; while IFS= read -r -d '' word; do last=$word; done <"$process/cmdline"
     [[ $process != /proc/$$ && $last && $last != ?(sleep )infinity ]] && read -r name <"$process/comm" || continue
-    [[ $name == @(harnessgrid|dd) ]] || printf '%s ' "$name"
+    read -r -d '' limits <"$process/limits"
+    [[ $limits =~ "Max file locks"\\ +1000000\\  ]] || printf '%s ' "$name"
   done
   printf '\\0'
   [[ -e ${CREATION_MARK} ]] && untouched=(-type d ! -cnewer ${CREATION_MARK} -fstype overlay -prune)

@@ -72,6 +72,7 @@ export async function startAlone(launch: Launch): Promise<Sandbox> {
     }
     if (isSwitched) await fence.enclose([main.container.id], !resources);
     await main.container.start();
+    if (resources) await fence.addFunnel(resources, main.container.id, [DEFAULT_NETWORK]);
   } catch (error) {
     await destroy();
     throw error;
@@ -96,7 +97,7 @@ export function bootMain(
   const imageEnv = (image.Env ?? []).map((pair) => pair.split(/=(.*)/s, 2));
   const env = { ...Object.fromEntries(imageEnv), ...definedIn(service.environment), ...environment.env };
   const sandbox = new SupervisedSandbox({ ...machine, workdir, user: service.user ?? image.User ?? "", env });
-  void fence?.gate?.ended.then(() => sandbox.lose("the network's gate ended"));
+  fence?.guard(sandbox);
 
   // Harbor gives a prebuilt image the files of `environment/` when they are no build context.
   const looseFiles = environment.hasDockerfile || environment.composeFile ? [] : environment.context;

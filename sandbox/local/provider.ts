@@ -5,7 +5,7 @@ import { capsOf, MB, spareOf } from "../caps.ts";
 import { ignoringLoss, type Transport } from "../channel.ts";
 import { withContent } from "../context.ts";
 import { Egress, PROXY_PORT, proxyVariables } from "../network/egress.ts";
-import { isAlways } from "../network/policy.ts";
+import { isAlways, proxyOnlyRefusal } from "../network/policy.ts";
 import { startRelay } from "../relay.ts";
 import { booted, type Fate, SupervisedSandbox } from "../supervised.ts";
 import {
@@ -50,7 +50,7 @@ class LocalProvider implements SandboxProvider {
   refusal(environment: Environment): string | undefined {
     try {
       readRecipe(environment);
-      return undefined;
+      return proxyOnlyRefusal(environment);
     } catch (error) {
       if (error instanceof SetupError) return `${error.message}, so it needs the docker sandbox`;
       throw error;
