@@ -1,8 +1,16 @@
 // Libraries are bundled, because Node takes longer to find and load their hundreds of files than most commands take.
-import undici from "undici";
+import { createRequire } from "node:module";
+
+const require = createRequire(import.meta.url);
 
 /** What users install: binaries, and what only some of them need. `canvas` is an option of Vega's that nothing uses. */
-export const EXTERNAL = ["@duckdb/node-api", "@kubernetes/client-node", "canvas", "esbuild", "fs-native-extensions"];
+export const EXTERNAL = [
+  "@duckdb/node-bindings",
+  "@kubernetes/client-node",
+  "canvas",
+  "esbuild",
+  "fs-native-extensions",
+];
 
 /** A CommonJS library reaches Node's own modules through `require`, which a module lacks. */
 export const REQUIRE = 'import{createRequire as requireAt}from"node:module";const require=requireAt(import.meta.url);';
@@ -25,7 +33,10 @@ const REPLACED = [
   // Messages are in English, which zod imports by itself.
   { importer: /zod.v4/, name: /locales\/index\.js$/, by: () => "export {};" },
   // See `refuseHiddenExports`.
-  { name: /^undici$/, by: (real) => `export { ${Object.keys(undici)} } from ${real};` },
+  {
+    name: /^(undici|@duckdb\/node-api)$/,
+    by: (real) => `export { ${Object.keys(require(JSON.parse(real)))} } from ${real};`,
+  },
 ];
 
 export const leanLibraries = {
