@@ -9,11 +9,14 @@ export interface Column {
 /** One line, or several from top to bottom. A line break inside a string is shown as `\n` and never starts a row. */
 export type TableCell = string | string[];
 
+/** ASCII and the signs that our own figures use. Measuring any other text takes 30 ms to set up. */
+const NARROW = /^[ -~·×–−≥≤¥€£…]*$/;
+
 /** Aligns by the width that a terminal gives each character. */
 export function table(columns: Column[], rows: TableCell[][]): string {
   const lines = [columns.map((it) => it.heading), ...rows.flatMap(linesOf)].map((line) =>
     line.map((raw) => {
-      if (/^[ -~]*$/.test(raw)) return { text: raw, width: raw.length };
+      if (NARROW.test(raw)) return { text: raw, width: raw.length };
       const text = oneLine(raw);
       return { text, width: stringWidth(text) };
     }),

@@ -28,6 +28,13 @@ const TRIALS_VIEW = `
 
 const FORKS_VIEW = "CREATE OR REPLACE VIEW forks AS FROM attempts WHERE forked_from IS NOT NULL";
 
+/** No figure is made from these, and they are half of a request's bytes. `load` leaves them out. */
+const REQUEST_DETAILS = `raw_usage, conversation, protocol, upstream_protocol, sent_model, effort, temperature, top_p,
+  max_output_tokens, returned_model, fingerprint, stop_reason, error, queued_ms, first_token_ms`;
+
+/** So that no string nears the longest that JavaScript allows. */
+const PAGE_ROWS = 10_000;
+
 /** Run folders, or a database that is open over some, so that several answers can come from one reading of them. */
 export type Runs = string[] | Database;
 
@@ -90,7 +97,8 @@ export class Database {
   /** Reads a log once and for all, so that the queries that follow are quick and agree while a run goes on. */
   async load(log: Log): Promise<void> {
     if (this.#loaded.has(log)) return;
-    await this.query(`CREATE TABLE loaded_${log} AS FROM ${log}`);
+    const columns = log === "requests" ? `* EXCLUDE (${REQUEST_DETAILS})` : "*";
+    await this.query(`CREATE TABLE loaded_${log} AS SELECT ${columns} FROM ${log}`);
     this.#loaded.add(log);
     await this.#createViews();
   }
@@ -98,6 +106,14 @@ export class Database {
   /** The rows of a query whose shape the caller knows. */
   async rows<Row>(sql: string): Promise<Row[]> {
     return (await this.query(sql)).rows as Row[];
+  }
+
+  /** As `rows` and several times faster, for many rows that hold only text, flags and finite numbers. */
+  async plainRows<Row>(sql: string): Promise<Row[]> {
+    const pages = await this.rows<{ json: string }>(`
+      SELECT to_json(list(row))::VARCHAR AS json
+      FROM (SELECT row, row_number() OVER () // ${PAGE_ROWS} AS page FROM (${sql}) AS row) GROUP BY page ORDER BY page`);
+    return pages.flatMap(({ json }) => JSON.parse(json));
   }
 
   /** The transaction lets several statements start afresh once a log has been made readable. */

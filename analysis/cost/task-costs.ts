@@ -66,7 +66,7 @@ export function readOffPeakCosts(database: Database): Promise<CostsOf> {
 }
 
 function readTrialCosts(database: Database): Promise<TrialCost[]> {
-  return database.rows(`
+  return database.plainRows(`
     SELECT ${CELL}, trial, task, status = 'passed' AS passed, if(requests = 0, 0, cost)::DOUBLE AS cost, currency,
       coalesce(incomplete_requests > 0, false) AS is_partial, requests IS NULL AS is_unmetered
     FROM trials WHERE ${GRADED}`);

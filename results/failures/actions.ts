@@ -19,17 +19,18 @@ const PATH_FIELDS = ["path", "file_path", "filePath", "absolute_path", "file", "
 export function actionsOf(steps: Step[]): Action[] {
   return steps.flatMap((step): Action[] => {
     const { calls = [], observation = null, text, role } = step;
-    const place = { step: step.step, isMain: isTurn(step) };
+    const isMain = isTurn(step);
     if (calls.length === 0) {
       const isCommand = role === "agent" && observation !== null;
       const inText = { tool: "reply", arguments: text, command: text, path: undefined };
-      return isCommand ? [{ ...place, ...inText, result: observation, isError: false }] : [];
+      return isCommand ? [{ step: step.step, isMain, result: observation, isError: false, ...inText }] : [];
     }
     return calls.map((call, index) => {
       const fields = argumentsOf(call) ?? {};
       const path = firstText(fields, PATH_FIELDS);
       return {
-        ...place,
+        step: step.step,
+        isMain,
         tool: call.name,
         arguments: call.arguments,
         // An editor's `command` is a verb such as `view`.

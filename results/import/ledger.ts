@@ -81,7 +81,10 @@ export class Ledger {
       attempt: (repeats.latest.get(repeat_index)?.attempt ?? 0) + 1,
     };
     const record: AttemptRecord = { ...UNKNOWNS };
-    for (const [name, value] of Object.entries(fields)) if (value !== undefined) Reflect.set(record, name, value);
+    for (const name in fields) {
+      const value = Reflect.get(fields, name);
+      if (value !== undefined) Reflect.set(record, name, value);
+    }
     Object.assign(record, key, cell, { repeat_index, imported: format, source_id: sourceIdOf(found) });
     this.#note(record);
     return record;

@@ -38,6 +38,7 @@ export function countOf(value: unknown): number | null {
 
 /** A time with no zone could be anywhere's. */
 export function instantOf(value: unknown): string | null {
+  if (value == null) return null;
   try {
     return new Date(typeof value === "number" ? value : parseInstant(String(value))).toISOString();
   } catch {
@@ -47,7 +48,7 @@ export function instantOf(value: unknown): string | null {
 
 /** Two times with no zone were read from one clock. */
 export function msBetween(start: unknown, end: unknown): number | null {
-  const [from, to] = [start, end].map((it) => Date.parse(instantOf(it) ?? instantOf(`${it}Z`) ?? ""));
+  const [from, to] = [start, end].map((it) => Date.parse(instantOf(it) ?? instantOf(it && `${it}Z`) ?? ""));
   const ms = (to as number) - (from as number);
   return ms >= 0 ? ms : null;
 }

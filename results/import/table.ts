@@ -31,13 +31,8 @@ function readRows(headings: string[], rows: Row[], file: string, hints: Hints): 
   const given = givenCells(hints);
   const seen = new Map<string, { place: string; count: number }>();
   return rows.map(({ place, cells: texts }) => {
-    const cells = {
-      ...readCells(
-        columns.map(([name, index]) => [name, texts[index] ?? ""]),
-        place,
-      ),
-      ...given,
-    };
+    const named = columns.map(([name, index]): [ColumnName, string] => [name, texts[index] ?? ""]);
+    const cells = Object.assign(readCells(named, place), given);
     for (const axis of ["task", "model", "harness", "profile"] as const) {
       if (!cells[axis] && columns.some(([name]) => name === axis))
         throw new InputError(`${place}: ${axis}: it is empty.`);
@@ -104,5 +99,6 @@ export function fieldsOf(cells: Cells, place: string): Found["fields"] {
   const byReward = reward === null ? null : reward >= PASSING_REWARD;
   const isPass = status ? (status === "error" ? null : status === "passed") : byReward;
   const outcome = labelledOutcome(isPass, reward, label, detail);
-  return { ...rest, task: cells.task ?? "", ...outcome, cost: cost?.amount, currency };
+  // A spread that is followed by new keys would take a tenth of the whole import.
+  return Object.assign(rest, outcome, { task: cells.task ?? "", cost: cost?.amount, currency });
 }
