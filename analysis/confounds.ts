@@ -54,8 +54,11 @@ const CHECKS: Record<string, Check> = {
   fingerprint: ofOneModel(({ a, b, servedBy }) => {
     const [ofA, ofB] = [servedBy(a), servedBy(b)];
     if (ofA.length === 0 || ofB.length === 0) return undefined;
+    // A protocol with no fingerprint gives the name alone, which is no sign of another build.
+    const agree = (one: string, other: string): boolean =>
+      `${one} `.startsWith(`${other} `) || other.startsWith(`${one} `);
     const lacks = (some: ServedBy[], other: ServedBy[]): boolean =>
-      some.some(({ name, share }) => share >= COMMON_SHARE && !other.some((it) => it.name === name));
+      some.some(({ name, share }) => share >= COMMON_SHARE && !other.some((it) => agree(it.name, name)));
     const names = (served: ServedBy[]): string => someOf(served.map(({ name }) => name));
     return (lacks(ofA, ofB) || lacks(ofB, ofA)) && `${names(ofA)} against ${names(ofB)}`;
   }),

@@ -142,7 +142,7 @@ test.each([
 });
 
 test("every confound is named, and none between like runs", async () => {
-  const runOf = (name, letters, fields, { url, hash, limits, fingerprint }) => {
+  const runOf = (name, letters, fields, { url, hash, limits, ...served }) => {
     const attempts = trials(letters, fields);
     const tasks = Object.fromEntries(Object.keys(manifestOf(attempts).tasks).map((task) => [task, { hash }]));
     const manifest = {
@@ -150,7 +150,7 @@ test("every confound is named, and none between like runs", async () => {
       models: { m: { endpoints: [{ base_url: url }] } },
       profiles: { minimal: { limits }, lean: { limits } },
     };
-    return namedRun(name, attempts, { manifest, requests: attempts.map((it) => request(it, { fingerprint })) });
+    return namedRun(name, attempts, { manifest, requests: attempts.map((it) => request(it, served)) });
   };
   const usual = { url: "http://127.0.0.1:1", hash: "1", limits: {}, fingerprint: "fp_1" };
   const first = await runOf("first", P(10), { translated: false }, usual);
@@ -160,6 +160,12 @@ test("every confound is named, and none between like runs", async () => {
     confounds: [],
     unchecked: [],
   });
+
+  // Anthropic's protocol has no fingerprint.
+  const overTwoProtocols = ["fp_1", null].map((fingerprint, index) =>
+    runOf(`protocol${index}`, P(10), { translated: false }, { ...usual, returned_model: "m", fingerprint }),
+  );
+  expect((await compareRuns(await Promise.all(overTwoProtocols))).groups[0].pairs[0].details.confounds).toEqual([]);
 
   const fields = {
     harness: "dsh",
