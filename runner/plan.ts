@@ -55,16 +55,11 @@ export interface Plan {
 export interface PlanOptions {
   /** Kept out of every sandbox's sight. */
   runDir?: string;
-  /** So are these. */
-  hidden?: string[];
   /** What `sandbox: auto` tries, in order. */
   auto?: SandboxName[];
 }
 
-export async function planGrid(
-  grid: Grid,
-  { runDir, hidden = [], auto = ["docker", "local"] }: PlanOptions = {},
-): Promise<Plan> {
+export async function planGrid(grid: Grid, { runDir, auto = ["docker", "local"] }: PlanOptions = {}): Promise<Plan> {
   const { name, source } = grid;
   const {
     repeats = 1,
@@ -100,7 +95,7 @@ export async function planGrid(
 
   if (window === "off-peak") requireWindow(arms, tasks, judge);
 
-  const secret = [...axes.allTasks.map(({ dir }) => dir), ...(runDir ? [runDir] : []), ...hidden];
+  const secret = [...axes.allTasks.map(({ dir }) => dir), ...(runDir ? [runDir] : [])];
   refuseRevealingFolders(axes.harnesses, secret);
   const provider = await openSandboxProvider(sandbox === "auto" ? auto : [sandbox], [packagePath(), ...secret]);
   await refuseUnfitTasks(tasks, arms, provider);
