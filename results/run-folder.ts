@@ -15,6 +15,7 @@ import { InputError, messageOf } from "../support/errors.ts";
 import { LOGS, type Log, parseRow } from "./columns.ts";
 import { JsonlAppender, type Line, readLines, wholeLength } from "./jsonl.ts";
 import { FORMAT_VERSION, type Manifest } from "./manifest.ts";
+import { isPack } from "./pack/format.ts";
 import type { AttemptRecord, RequestRecord, ToolCallRecord } from "./record.ts";
 import { keyOf, type RegradeRecord, regradesUnder, withRegrade } from "./regrades.ts";
 
@@ -40,7 +41,8 @@ export function isRunFolder(dir: string): boolean {
 
 export function readManifest(dir: string): Manifest {
   if (!isRunFolder(dir)) {
-    const reason = existsSync(dir) ? `it holds no ${MANIFEST}` : "there is no such folder";
+    const lack = isPack(dir) ? "it is a pack, so `harnessgrid unpack` it first" : `it holds no ${MANIFEST}`;
+    const reason = existsSync(dir) ? lack : "there is no such folder";
     throw new InputError(`${dir}: not a run folder: ${reason}.`);
   }
   const file = join(dir, MANIFEST);
