@@ -1,7 +1,7 @@
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import { EXTERNAL, leanLibraries, REQUIRE, refuseHiddenExports } from "./build/libraries.mjs";
-import { licencesOf } from "./build/licences.mjs";
+import { creditsOf, licencesOf } from "./build/licences.mjs";
 
 rmSync("dist", { recursive: true, force: true });
 
@@ -53,9 +53,7 @@ const page = await build({
   minify: true,
   target: "es2023",
   metafile: true,
-  banner: {
-    js: "/* Holds Vega and Vega-Lite (BSD-3-Clause, UW Interactive Data Lab), D3 (ISC), Preact and big.js (MIT). */",
-  },
 });
+appendFileSync("dist/browser/main.js", creditsOf(page.metafile));
 
 writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licencesOf([program.metafile, ssh.metafile, page.metafile]));

@@ -1,12 +1,24 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 
-/** The licence of every package that has code in the bundles which these esbuild metafiles describe. */
-export function licencesOf(metafiles) {
+/** Every package that has code in the bundles which these esbuild metafiles describe. */
+function packagesIn(metafiles) {
   const files = metafiles.flatMap(({ outputs }) => Object.values(outputs).flatMap(({ inputs }) => Object.keys(inputs)));
   const folders = files.flatMap((file) => /^(?!lean:).*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []);
-  const notices = [...new Set(folders)].map((folder) => {
-    const { name, version, license, author } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+  return [...new Set(folders)].map((folder) => ({
+    ...JSON.parse(readFileSync(join(folder, "package.json"), "utf8")),
+    folder,
+  }));
+}
+
+/** For a page, which travels without the file of licences. */
+export function creditsOf(metafile) {
+  const names = packagesIn([metafile]).map(({ name, license }) => `${name} (${license})`);
+  return `/* Holds ${[...new Set(names)].sort().join(", ")}. The licences are in harnessgrid's dist/THIRD-PARTY-LICENSES.txt. */\n`;
+}
+
+export function licencesOf(metafiles) {
+  const notices = packagesIn(metafiles).map(({ name, version, license, author, folder }) => {
     const texts = readdirSync(folder)
       .filter((file) => /^(licen[cs]e|copying|notice)/i.test(file))
       .map((file) => readFileSync(join(folder, file), "utf8").trim());
