@@ -4,7 +4,7 @@
 // Memory is the command's own peak, without its sandboxes. Commands get a bare environment, and `plan` finds Docker if it can.
 import { equal, match } from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { writeHarborJob, writeLongTrajectory, writePricedRun, writeTable, writeTasks } from "./command-inputs.ts";
@@ -40,6 +40,9 @@ const INPUTS = {
   job: (path, n) => writeHarborJob(path, 445 * n),
   "trials.csv": (path, n) => writeTable(path, 10_000 * n),
   "long.json": (path, n) => writeLongTrajectory(path, 200 * n),
+  "small-job": (path, n) => writeHarborJob(path, 30 * n),
+  "from-small": (path, n) => harnessgrid(["import", input("small-job", n), "-o", path], root),
+  "small.hgz": (path, n) => harnessgrid(["pack", input("from-small", n), "-o", path], root),
   "from-job": (path, n) => harnessgrid(["import", input("job", n), "-o", path], root),
   "from-long": (path, n) => harnessgrid(["import", input("long.json", n), "-o", path], root),
   "../demo": (path) => harnessgrid(["demo", "-o", path], root),
@@ -91,6 +94,12 @@ const CASES = [
     check: (rows, n) => equal(sum(rows, "n"), 80_100 * n),
   })),
   { name: "`cost`", size: GRID, args: "cost grid", shows: (n) => `${counted(80_100 * n)} requests` },
+  {
+    name: "`cost --tariff`",
+    size: GRID,
+    args: "cost grid --tariff anthropic/claude-sonnet-4-5 --json",
+    check: ({ repriced: [{ bill }] }, n) => equal(bill.requests - bill.unpriced_requests, 80_100 * n),
+  },
   { name: "`failures`", size: GRID, args: "failures grid", shows: (n) => `Of ${counted(2670 * n)} trials` },
   {
     name: "`compare`",
@@ -146,6 +155,19 @@ const CASES = [
     size: JOB,
     args: "export from-job --format atif -o out",
     shows: (n) => `Wrote ${counted(445 * n)} trials`,
+  },
+  {
+    name: "`pack`",
+    size: "30 trials of 100 kB",
+    args: "pack from-small -o small.hgz --json",
+    fresh: "small.hgz",
+    check: ({ path, bytes }, n) => equal(statSync(resolve(root, `${n}`, path)).size, bytes),
+  },
+  {
+    name: "`unpack`",
+    size: "30 trials of 100 kB",
+    args: "unpack small.hgz -o out --json",
+    check: ({ path }, n) => equal(readdirSync(resolve(root, `${n}`, path, "trials")).length, 30 * n),
   },
   { name: "`show`", size: "200 turns", args: "show long from-long", shows: (n) => `make part${200 * n - 1}` },
 ];
