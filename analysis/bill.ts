@@ -1,7 +1,7 @@
 import Big from "big.js";
 import type { Database } from "../results/database.ts";
 import type { Cell, RequestRecord, TokenColumns } from "../results/record.ts";
-import { sum } from "./pass-rate.ts";
+import { sum } from "./stats/moments.ts";
 
 /** Exact decimal strings. What is neither peak nor off-peak was billed at a flat rate. */
 export interface Charge {

@@ -5,7 +5,8 @@ import { type Manifest, plansOf } from "../results/manifest.ts";
 import type { Cell } from "../results/record.ts";
 import type { Run } from "../results/runs.ts";
 import { lookupBy } from "../support/group.ts";
-import { type Outcomes, sum } from "./pass-rate.ts";
+import type { Outcomes } from "./pass-rate.ts";
+import { sum } from "./stats/moments.ts";
 
 export interface Counts extends Outcomes {
   /** Trials that ended in a fault. They are missing data, as are planned trials that have not ended. */

@@ -1,8 +1,9 @@
 // Missing is not zero: what a score could be, whatever the trials without a grade would have shown.
 import { type CellResults, type Counts, totalCounts } from "./cells.ts";
-import { gradedIn, mean, type Outcomes, rateOf } from "./pass-rate.ts";
+import { gradedIn, type Outcomes, rateOf } from "./pass-rate.ts";
 import { sharedTasks } from "./select.ts";
 import type { Paired } from "./stats/intervals.ts";
+import { mean } from "./stats/moments.ts";
 
 export interface Coverage extends Counts {
   /** The pass rate if every error and unfinished trial failed, and if every one passed. */

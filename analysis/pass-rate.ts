@@ -1,4 +1,5 @@
-import { betaQuantile, criticalT } from "./distributions.ts";
+import { betaQuantile, criticalT } from "./stats/distributions.ts";
+import { covariance, mean, sum } from "./stats/moments.ts";
 
 export interface Outcomes {
   passed: number;
@@ -82,16 +83,4 @@ export function trialVariance(outcomes: Outcomes): number | null {
   return trials < 2 ? null : (outcomes.passed * outcomes.failed) / (trials * (trials - 1));
 }
 
-export function mean(values: number[]): number {
-  return sum(values) / values.length;
-}
-
-/** The sample covariance, and of a list with itself the sample variance. */
-export function covariance(xs: number[], ys: number[]): number {
-  const [x, y] = [mean(xs), mean(ys)];
-  return xs.reduce((total, value, index) => total + (value - x) * ((ys[index] ?? y) - y), 0) / (xs.length - 1);
-}
-
-export function sum(values: number[]): number {
-  return values.reduce((total, value) => total + value, 0);
-}
+export { mean, sum };

@@ -3,7 +3,8 @@ import type { Cell } from "../results/record.ts";
 import type { Run } from "../results/runs.ts";
 import { type Bill, billOf, readSpend, type Spend, type Tokens, tokensOf } from "./bill.ts";
 import { byCell, CELL, type CellName, type Counts, GRADED, nameOf, readCells, totalCounts } from "./cells.ts";
-import { type PassRate, passRate, sum } from "./pass-rate.ts";
+import { type PassRate, passRate } from "./pass-rate.ts";
+import { sum } from "./stats/moments.ts";
 
 export interface TaskCounts extends Counts {
   task: string;

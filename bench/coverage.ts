@@ -1,5 +1,5 @@
 // Simulates how often the intervals cover the truth and the tests err. Usage: npx tsx bench/coverage.ts [DRAWS]
-import { mean, type Outcomes, passRate, rateOf } from "../analysis/pass-rate.ts";
+import { type Outcomes, passRate, rateOf } from "../analysis/pass-rate.ts";
 import { Bet } from "../analysis/stats/betting.ts";
 import {
   differenceOf,
@@ -8,6 +8,7 @@ import {
   suiteDifference,
   suiteRate,
 } from "../analysis/stats/intervals.ts";
+import { mean } from "../analysis/stats/moments.ts";
 import { seededRandom } from "../analysis/stats/random.ts";
 import { longTailedRatio } from "../analysis/stats/ratio.ts";
 import { signFlipTest } from "../analysis/stats/sign-flip.ts";

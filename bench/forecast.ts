@@ -3,7 +3,7 @@
 // the columns submission, task, input_tokens, output_tokens, agent_started_at and agent_ended_at.
 import { hash } from "node:crypto";
 import { predictTotal } from "../analysis/forecast/estimate.ts";
-import { mean, sum } from "../analysis/pass-rate.ts";
+import { mean, sum } from "../analysis/stats/moments.ts";
 import { groupBy } from "../support/group.ts";
 import { readTextFile } from "../support/text-file.ts";
 

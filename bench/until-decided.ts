@@ -1,8 +1,8 @@
 // Replays a run's repeated trials, two cells at a time, to see what `run --until-decided` would have saved.
 // Usage: npx tsx bench/until-decided.ts RUN
 import { pairsOf } from "../analysis/compare/groups.ts";
-import { mean } from "../analysis/pass-rate.ts";
 import { BestArmTest, MarginTest, Referee, type SequentialTest } from "../analysis/sequential.ts";
+import { mean } from "../analysis/stats/moments.ts";
 import { seededRandom } from "../analysis/stats/random.ts";
 import type { AttemptRecord, Status } from "../results/record.ts";
 import { readAttempts } from "../results/run-folder.ts";

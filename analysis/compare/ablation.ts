@@ -1,9 +1,9 @@
 // What adding or removing one plugin did, against the profile that it was added to or removed from.
 import type { Profile } from "../../profiles/types.ts";
 import { type CellName, type CellResults, keyOf, nameOf } from "../cells.ts";
-import { mean } from "../pass-rate.ts";
 import { profileOf } from "../set-up.ts";
 import type { Paired } from "../stats/intervals.ts";
+import { mean } from "../stats/moments.ts";
 import { longTailedRatio, type Ratio } from "../stats/ratio.ts";
 import { ALPHA, type PairTest, testPairs } from "./pairs.ts";
 

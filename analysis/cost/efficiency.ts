@@ -3,9 +3,10 @@
 import { groupBy } from "../../support/group.ts";
 import { type CellName, type CellResults, nameOf } from "../cells.ts";
 import { coverageOf } from "../missing.ts";
-import { gradedIn, mean, type PassRate, passRate, rateOf } from "../pass-rate.ts";
+import { gradedIn, type PassRate, passRate, rateOf } from "../pass-rate.ts";
 import { labelsAmong, sharedTasks, withoutPrefix } from "../select.ts";
 import { plainMean } from "../stats/intervals.ts";
+import { mean } from "../stats/moments.ts";
 import { longTailedRatio, type Ratio } from "../stats/ratio.ts";
 import type { CellCosts, CostsOf } from "./task-costs.ts";
 

@@ -6,7 +6,7 @@ import type { Database } from "../../results/database.ts";
 import { attemptPath } from "../../results/run-folder.ts";
 import { InputError } from "../../support/errors.ts";
 import { CELL, type CellName, GRADED, nameOf } from "../cells.ts";
-import { mean, sum } from "../pass-rate.ts";
+import { mean, sum } from "../stats/moments.ts";
 
 /** A harness sends nearly the same prompt and tools in every trial, so a few trials tell. */
 const SAMPLES = 5;

@@ -6,7 +6,8 @@ import { TOKEN_KINDS, type TokenKind } from "../../billing/usage.ts";
 import { UNKNOWN_TOKENS } from "../../gateway/meter.ts";
 import { groupBy } from "../../support/group.ts";
 import { type Bill, billOf } from "../bill.ts";
-import { type Outcomes, sum } from "../pass-rate.ts";
+import type { Outcomes } from "../pass-rate.ts";
+import { sum } from "../stats/moments.ts";
 import type { Batch, Fate } from "./batches.ts";
 import { isFree, isUnpriced, type Priced } from "./pricing.ts";
 

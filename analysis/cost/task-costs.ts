@@ -2,7 +2,7 @@
 import type { Database } from "../../results/database.ts";
 import { groupBy, lookupBy } from "../../support/group.ts";
 import { byCell, CELL, type CellName, GRADED } from "../cells.ts";
-import { sum } from "../pass-rate.ts";
+import { sum } from "../stats/moments.ts";
 import { readBatches, type StoredTariffs, storedTariffs } from "./batches.ts";
 import { isFree, isUnpriced, reprice, type Terms } from "./pricing.ts";
 

@@ -1,6 +1,6 @@
 import { formatMoney } from "../../billing/money.ts";
 import type { Bill } from "../bill.ts";
-import { sum } from "../pass-rate.ts";
+import { sum } from "../stats/moments.ts";
 import { counted, formatBill, importedCaveat, unmeteredCaveat } from "../wording.ts";
 import type { CellCost, CostReport, Repriced, Statement } from "./report.ts";
 

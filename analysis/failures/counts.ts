@@ -1,7 +1,7 @@
 // Counts what the rules in results/failures found when each attempt was recorded.
 import { Database, type Runs } from "../../results/database.ts";
 import type { AttemptRecord, Cell, Suspicion } from "../../results/record.ts";
-import { sum } from "../pass-rate.ts";
+import { sum } from "../stats/moments.ts";
 
 /** All but the first three count only the trials that have a transcript. */
 export interface FailureCounts {

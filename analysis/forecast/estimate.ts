@@ -1,5 +1,5 @@
-import { criticalT } from "../distributions.ts";
-import { mean, sum } from "../pass-rate.ts";
+import { criticalT } from "../stats/distributions.ts";
+import { mean, sum } from "../stats/moments.ts";
 
 export const CONFIDENCE = 0.95;
 const FEWEST_FOR_A_RANGE = 3;

@@ -12,8 +12,8 @@ import { tariffsOf } from "../../runner/window.ts";
 import { groupBy, lookupBy } from "../../support/group.ts";
 import { type Batch, FATE, readBatches, storedTariffs } from "../cost/batches.ts";
 import { isUnpriced, reprice } from "../cost/pricing.ts";
-import { sum } from "../pass-rate.ts";
 import { differingSettings } from "../set-up.ts";
+import { sum } from "../stats/moments.ts";
 
 /** A graded trial, with the faulted attempts before it, since the next run will have those too. */
 export interface Sample {

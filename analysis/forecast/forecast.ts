@@ -10,7 +10,7 @@ import type { Plan } from "../../runner/plan.ts";
 import { shardOf } from "../../runner/shard.ts";
 import { InputError } from "../../support/errors.ts";
 import { groupBy } from "../../support/group.ts";
-import { sum } from "../pass-rate.ts";
+import { sum } from "../stats/moments.ts";
 import { CONFIDENCE, type Estimate, expectation, NOTHING, predictTotal, weightedSum } from "./estimate.ts";
 import { type Basis, type Evidence, readEvidence, type Sample } from "./evidence.ts";
 import { simulate } from "./schedule.ts";

@@ -1,5 +1,6 @@
-import { betaQuantile, criticalT } from "../distributions.ts";
-import { covariance, gradedIn, mean, type Outcomes, rateOf, sum, trialVariance } from "../pass-rate.ts";
+import { gradedIn, type Outcomes, rateOf, trialVariance } from "../pass-rate.ts";
+import { betaQuantile, criticalT } from "./distributions.ts";
+import { covariance, mean, sum } from "./moments.ts";
 import { meanOf, sizeOf, type Tally, tallyOf, totalOf } from "./tally.ts";
 
 export interface Interval {

@@ -1,6 +1,7 @@
-import { criticalT } from "../distributions.ts";
-import { covariance, gradedIn, mean, trialVariance } from "../pass-rate.ts";
+import { gradedIn, trialVariance } from "../pass-rate.ts";
+import { criticalT } from "./distributions.ts";
 import { differenceOf, type Paired } from "./intervals.ts";
+import { covariance, mean } from "./moments.ts";
 
 /** The normal quantile at 80% power. */
 const Z_POWER = 0.8416212335729143;

@@ -1,5 +1,5 @@
-import { criticalT } from "../distributions.ts";
-import { covariance, mean } from "../pass-rate.ts";
+import { criticalT } from "./distributions.ts";
+import { covariance, mean } from "./moments.ts";
 
 export interface Ratio {
   estimate: number;

@@ -1,4 +1,4 @@
-import { fairCoinCdf } from "../distributions.ts";
+import { fairCoinCdf } from "./distributions.ts";
 import { addTo, type Tally, totalOf } from "./tally.ts";
 
 /** About a quarter of a second. */

@@ -1,5 +1,5 @@
-import { mean, sum } from "../pass-rate.ts";
 import type { Interval } from "./intervals.ts";
+import { mean, sum } from "./moments.ts";
 import { seededRandom } from "./random.ts";
 
 const RESAMPLES = 999;

@@ -1,4 +1,4 @@
-import { sum } from "../pass-rate.ts";
+import { sum } from "./moments.ts";
 
 /** How many tasks have each value. Pass rates take few values, so this stays short however many tasks there are. */
 export type Tally = Map<number, number>;

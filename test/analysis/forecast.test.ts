@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { predictTotal } from "../../analysis/forecast/estimate.ts";
-import { sum } from "../../analysis/pass-rate.ts";
+import { sum } from "../../analysis/stats/moments.ts";
 import { deepseekTariff } from "../../billing/deepseek.ts";
 import { modelSpecSchema, resolveModel } from "../../gateway/models.ts";
 import { findTasks } from "../../tasks/find.ts";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { criticalT } from "../../analysis/distributions.ts";
 import { passRate } from "../../analysis/pass-rate.ts";
+import { criticalT } from "../../analysis/stats/distributions.ts";
 
 const tasks = (length, passed, of) => Array.from({ length }, () => ({ passed, failed: of - passed }));
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Database } from "../../results/database.ts";
-import { RunWriter } from "../../results/run-folder.ts";
+import { RunWriter } from "../../results/run-writer.ts";
 import { harnessgrid, scratch } from "../support/cli.ts";
 import { attempt, request, writeRun } from "../support/runs.ts";
 

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { RunWriter } from "../../results/run-folder.ts";
+import { RunWriter } from "../../results/run-writer.ts";
 import { scratch } from "./cli.ts";
 
 export const CELL = { model: "m", harness: "builtin", profile: "minimal" };
