@@ -19,7 +19,3 @@ export function readJudgeUse(folder: TaskFolder): JudgeUse | undefined {
   const file = folder.find(JUDGE_FILE);
   return file ? readYamlFile(file, judgeUse).value : undefined;
 }
-
-export function judgeUseOf({ judge }: { judge: JudgeUse | undefined }): JudgeUse | undefined {
-  return judge;
-}
