@@ -1,0 +1,3 @@
+extends: minimal
+plugins:
+  ./plugin.ts: { word: hello }
