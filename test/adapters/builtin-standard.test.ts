@@ -8,6 +8,7 @@ import { PROTOCOL_NAMES } from "../../gateway/protocols/types.ts";
 import { loadProfile } from "../../profiles/load.ts";
 import { STANDARD_PLUGINS } from "../../profiles/plugins/standard.ts";
 import { findTasks } from "../../tasks/find.ts";
+import { hasNode } from "../plugins/support.ts";
 import { scratch } from "../support/cli.ts";
 import { bash, project, scriptedModel, task, toolResults, turns } from "../support/grids.ts";
 import { hasDocker, OWN_ADDRESS, SANDBOXES } from "../support/sandboxes.ts";
@@ -176,7 +177,7 @@ test("a window that nobody stated is learnt from the provider's refusal, and the
   expect(await grid.sql("SELECT status FROM attempts")).toEqual([{ status: "passed" }]);
 });
 
-test.runIf(hasDocker)("the web is reached from the sandbox, where the task has a network", async () => {
+test.runIf(hasDocker && hasNode)("the web is reached from the sandbox, where the task has a network", async () => {
   const server = createServer(({ url }, response) => {
     response.writeHead(url === "/gone" ? 404 : 200, { "content-type": "text/html; charset=latin1" });
     response.end(Buffer.from(`<script>no()</script><p>café <a href="http://x/">${url}</a></p>`, "latin1"));
