@@ -1,6 +1,6 @@
 // Each request repeats the messages of the one before, so parsing them all takes time that grows with the square of
 // a conversation's length. This parses each message once.
-import { runAfter } from "../results/delta.ts";
+import { runAfter, sharedEnds } from "../results/delta.ts";
 import {
   afterSpace,
   CLOSE_LIST,
@@ -35,8 +35,8 @@ interface List {
 }
 
 export class HistoryParser {
-  /** By the member's name, latest first. Held weakly, since a list is several times its bytes and can be parsed again. */
-  readonly #recent = new Map<string, WeakRef<List>[]>();
+  /** By the member's name, latest first. */
+  readonly #recent = new Map<string, List[]>();
 
   /** What `JSON.parse` gives. Throws a `SyntaxError` unless that is an object, and a `RangeError` if it nests too deep. */
   parse(bytes: Buffer): ParsedBody {
@@ -62,17 +62,14 @@ export class HistoryParser {
   }
 
   #list(key: string, bytes: Buffer, opening: number): List {
-    const recent = this.#recent.get(key)?.flatMap((it) => it.deref() ?? []) ?? [];
+    const recent = this.#recent.get(key) ?? [];
     const runs = recent.map((earlier) => sharedRun(earlier, 0, bytes, opening));
     const base = recent[runs.indexOf(Math.max(...runs))];
     const { list, reused } = parseList(bytes, opening, base);
     const isContinued = base !== undefined && reused * 2 >= base.items.length;
     const kept = [list, ...recent.filter((it) => !(isContinued && it === base))].slice(0, REMEMBERED);
     if (this.#recent.size === MOST_MEMBERS) this.#recent.clear();
-    this.#recent.set(
-      key,
-      kept.map((it) => new WeakRef(it)),
-    );
+    this.#recent.set(key, kept);
     return list;
   }
 }
@@ -114,7 +111,8 @@ function parseList(bytes: Buffer, opening: number, base: List | undefined): { li
 function sharedRun(list: List, index: number, bytes: Buffer, at: number): number {
   const from = list.marks[index] as number;
   const most = Math.min((list.marks.at(-1) as number) - from, bytes.length - at - 1);
-  return runAfter(list.bytes, from + 1, bytes, at + 1, most);
+  const known = from === at ? Math.min(most, Math.max(0, sharedEnds(bytes, list.bytes).prefix - at - 1)) : 0;
+  return known + runAfter(list.bytes, from + 1 + known, bytes, at + 1 + known, most - known);
 }
 
 function whole(bytes: Buffer): ParsedBody {

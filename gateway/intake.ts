@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
+import { sharedEnds } from "../results/delta.ts";
 import { HistoryParser, MAX_DEPTH, type ParsedBody } from "./history-parser.ts";
 import { routeRequest } from "./protocols/index.ts";
 import type { Conversation, Protocol, Route, WireRequest } from "./protocols/types.ts";
@@ -34,6 +35,7 @@ export class Intake {
   readonly #redactors: Redactor[];
   readonly #history = new HistoryParser();
   #openBytes = 0;
+  #lastClean: Buffer = Buffer.alloc(0);
 
   constructor(...redactors: Redactor[]) {
     this.#redactors = redactors;
@@ -47,9 +49,7 @@ export class Intake {
     if ((headers["content-encoding"] ?? "identity") !== "identity") {
       throw new Refusal(415, "a compressed request cannot be recorded. Turn off the harness's request compression.");
     }
-    // A harness never has the key, unless its task was given the same variable.
-    const body = await this.#readBody(request, response);
-    const bytes = this.#redactors.reduce((clean, redactor) => redactor.bytes(clean), body);
+    const bytes = this.#withoutKeys(await this.#readBody(request, response));
     const { protocol, route } = routed;
     let parsed: Parsed | undefined;
     return {
@@ -62,6 +62,14 @@ export class Intake {
         parsed = undefined;
       },
     };
+  }
+
+  /** A harness never has the key, unless its task was given the same variable. */
+  #withoutKeys(body: Buffer): Buffer {
+    const { prefix } = sharedEnds(body, this.#lastClean);
+    const bytes = this.#redactors.reduce((clean, it) => it.bytes(clean, clean === body ? prefix : 0), body);
+    if (bytes === body) this.#lastClean = body;
+    return bytes;
   }
 
   #readBody(request: IncomingMessage, response: ServerResponse): Promise<Buffer> {

@@ -36,9 +36,9 @@ export class Redactor {
     return this.text(text) === text ? value : JSON.parse(text, clean);
   }
 
-  /** The same buffer when it holds no key. */
-  bytes(bytes: Buffer): Buffer {
-    const holdsKey = this.#spellings.some((spelling) => bytes.includes(spelling, 0, "latin1"));
+  /** The same buffer when it holds no key. Its first `clean` bytes are known to hold none. */
+  bytes(bytes: Buffer, clean = 0): Buffer {
+    const holdsKey = this.#spellings.some((it) => bytes.includes(it, Math.max(0, clean - it.length), "latin1"));
     return holdsKey ? Buffer.from(this.text(bytes.toString("latin1")), "latin1") : bytes;
   }
 

@@ -15,11 +15,17 @@ interface Match {
 const BLOCK = 32;
 const MULTIPLIER = 0x01000193;
 const OUTGOING_WEIGHT = Array.from({ length: BLOCK }).reduce<number>((power) => Math.imul(power, MULTIPLIER), 1);
-const STRIDES = [8192, 512, 32];
+/** A native comparison costs as much as this many bytes in a loop, so it is made only of larger pieces. */
+const SHORT = 128;
+const STRIDES = [2 ** 17, 2 ** 12, SHORT];
+/** After this much with no long match, the search begins to leap. A match that it lands in is still found whole. */
+const PATIENCE = 4096;
 
 /** How many bytes agree going forward from the two offsets. */
 export function runAfter(a: Buffer, aAt: number, b: Buffer, bAt: number, most: number): number {
   let run = 0;
+  while (run < most && run < SHORT && a[aAt + run] === b[bAt + run]) run++;
+  if (run < SHORT) return run;
   for (const stride of STRIDES) {
     while (run + stride <= most && a.compare(b, bAt + run, bAt + run + stride, aAt + run, aAt + run + stride) === 0) {
       run += stride;
@@ -32,6 +38,8 @@ export function runAfter(a: Buffer, aAt: number, b: Buffer, bAt: number, most: n
 /** How many bytes agree going back from the two offsets. */
 function runBefore(a: Buffer, aAt: number, b: Buffer, bAt: number, most: number): number {
   let run = 0;
+  while (run < most && run < SHORT && a[aAt - run - 1] === b[bAt - run - 1]) run++;
+  if (run < SHORT) return run;
   for (const stride of STRIDES) {
     while (run + stride <= most && a.compare(b, bAt - run - stride, bAt - run, aAt - run - stride, aAt - run) === 0) {
       run += stride;
@@ -41,11 +49,21 @@ function runBefore(a: Buffer, aAt: number, b: Buffer, bAt: number, most: number)
   return run;
 }
 
-/** The lengths of the prefix and the suffix that two texts share. They never overlap. */
-export function sharedEnds(a: Buffer, b: Buffer): { prefix: number; suffix: number } {
-  const shorter = Math.min(a.length, b.length);
-  const prefix = runAfter(a, 0, b, 0, shorter);
-  return { prefix, suffix: runBefore(a, a.length, b, b.length, shorter - prefix) };
+type Ends = { prefix: number; suffix: number };
+/** The search for keys, the budget and the trajectory all compare a request with the one before. */
+const knownEnds = new WeakMap<Buffer, WeakMap<Buffer, Ends>>();
+
+/** The lengths of the prefix and the suffix that two texts share. They never overlap. Change neither text later. */
+export function sharedEnds(a: Buffer, b: Buffer): Ends {
+  const known = knownEnds.get(a) ?? new WeakMap<Buffer, Ends>();
+  let ends = known.get(b);
+  if (!ends) {
+    const shorter = Math.min(a.length, b.length);
+    const prefix = runAfter(a, 0, b, 0, shorter);
+    ends = { prefix, suffix: runBefore(a, a.length, b, b.length, shorter - prefix) };
+    knownEnds.set(a, known.set(b, ends));
+  }
+  return ends;
 }
 
 function hashBlock(bytes: Buffer, at: number): number {
@@ -71,8 +89,16 @@ function matchesWithin(target: Buffer, from: number, to: number, sources: Buffer
   const matches: Match[] = [];
   let covered = from;
   let at = from;
+  let [lastLong, leapAt] = [from, from + PATIENCE];
   let hash = hashBlock(target, at);
   while (at + BLOCK <= to) {
+    if (at >= leapAt) {
+      at += Math.min((at - lastLong) >> 4, PATIENCE);
+      // The sources' blocks lie end to end, so one of this many places starts a block.
+      leapAt = at + BLOCK;
+      if (at + BLOCK > to) break;
+      hash = hashBlock(target, at);
+    }
     const place = (places[bucket(hash)] as number) - 1;
     const source = place % sources.length;
     const offset = (place - source) / sources.length;
@@ -84,6 +110,7 @@ function matchesWithin(target: Buffer, from: number, to: number, sources: Buffer
       matches.push({ source, offset: offset - before, at: at - before, length: before + after });
       at += after;
       covered = at;
+      if (before + after >= SHORT) [lastLong, leapAt] = [at, at + PATIENCE];
       if (at + BLOCK <= to) hash = hashBlock(target, at);
     } else {
       const outgoing = Math.imul(target[at] as number, OUTGOING_WEIGHT);

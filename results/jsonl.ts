@@ -23,7 +23,8 @@ export class JsonlAppender {
 
   append(value: unknown): void {
     // Half a surrogate pair, as left by cutting a string, is valid to JSON.parse but not to DuckDB.
-    const line = JSON.stringify(value).replace(/\\(\\|ud[89a-f]..)/g, (it) => (it === "\\\\" ? it : "\ufffd"));
+    let line = JSON.stringify(value);
+    if (line.includes("\\ud")) line = line.replace(/\\(\\|ud[89a-f]..)/g, (it) => (it === "\\\\" ? it : "\ufffd"));
     this.#write(`${line}\n`);
   }
 

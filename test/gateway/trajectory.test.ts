@@ -97,3 +97,13 @@ test("any requests, translated or not, come back byte for byte", () => {
   });
   fc.assert(property, { seed: 1, numRuns: 15 });
 });
+
+test("a block that moved is found behind any amount of new text", () => {
+  const noise = (seed, length) =>
+    fc.sample(fc.base64String({ minLength: 100 }), { seed, numRuns: length / 100 }).join("");
+  const moved = noise(1, 20_000);
+  const [base, target] = [`a${moved}a`, `b${noise(2, 300_000)}${moved}b`].map((text) => Buffer.from(text));
+  const parts = toParts(target, base);
+  expect(parts).toContainEqual([0, 1, moved.length]);
+  expect(Buffer.concat(piecesOf(parts, [base])).equals(target)).toBe(true);
+});
