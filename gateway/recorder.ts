@@ -35,6 +35,8 @@ export interface OpenRow {
   end(relayed: Relayed, outcome: Outcome): RequestRecord;
 }
 
+export const HUNG_UP = "The harness hung up.";
+
 /** Writes down one session: its rows, its tool calls and its trajectory. */
 export class Recorder {
   /** The latest row of each request. */
@@ -90,7 +92,7 @@ export class Recorder {
         clearTimeout(timer);
         if (relayed.status !== null) this.scripted ||= SCRIPTED_HEADER in relayed.headers;
         const ended = endedRow({ ...row, scripted: this.scripted }, this.#options.model, relayed);
-        ended.error = "detail" in outcome ? outcome.detail : relayed.abandoned ? "The harness hung up." : null;
+        ended.error = "detail" in outcome ? outcome.detail : relayed.abandoned ? HUNG_UP : null;
         if (!ended.complete || ended.cost === null) {
           const ceiling = this.#ceilingAtEnd(dispatch, relayed);
           ended.cost_ceiling = ceiling

@@ -3,7 +3,7 @@ import type { Gateway } from "../gateway/gateway.ts";
 import { requireKey } from "../gateway/models.ts";
 import { storeProfiles } from "../profiles/record.ts";
 import type { AttemptRecord, RequestRecord } from "../results/record.ts";
-import { RunWriter } from "../results/run-folder.ts";
+import { RunWriter } from "../results/run-writer.ts";
 import { InputError, isSystemError, RunStopped } from "../support/errors.ts";
 import { removeAbandoned, temporaryFiles } from "../support/temporary.ts";
 import { modelsOf } from "./cells.ts";

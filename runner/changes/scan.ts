@@ -36,7 +36,7 @@ const LIST = `${SCAN}
     last=; while IFS= read -r -d '' word; do last=$word; done <"$process/cmdline"
     [[ $process != /proc/$$ && $last && $last != ?(sleep )infinity ]] && read -r name <"$process/comm" || continue
     read -r -d '' limits <"$process/limits"
-    [[ $limits =~ "Max file locks"\\ +1000000\\  ]] || printf '%s ' "$name"
+    [[ $name == @(harnessgrid|dd) && ! $limits =~ "Max file locks"\\ +[0-9]{1,6}\\  ]] || printf '%s ' "$name"
   done
   printf '\\0'
   [[ -e ${CREATION_MARK} ]] && untouched=(-type d ! -cnewer ${CREATION_MARK} -fstype overlay -prune)
