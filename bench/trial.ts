@@ -3,9 +3,9 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { finished } from "node:stream/promises";
 import Docker from "dockerode";
 import { harnessgrid, writeFiles } from "../test/support/cli.ts";
+import { bareTrial } from "./bare-engine.ts";
 
 const IMAGE = "debian:bookworm-slim";
 const ROUNDS = 5;
@@ -49,17 +49,10 @@ async function trialMs(sandbox, network) {
   return ((await timed(() => run(sandbox, network, TRIALS + 1))) - one) / TRIALS;
 }
 
-async function bareMs(NetworkMode) {
+async function bareMs(networkMode) {
   const docker = new Docker();
-  const once = async () => {
-    const container = await docker.createContainer({ Image: IMAGE, Cmd: ["sleep", "60"], HostConfig: { NetworkMode } });
-    await container.start();
-    const exec = await container.exec({ Cmd: ["true"], AttachStdout: true });
-    await finished((await exec.start({})).resume());
-    await container.remove({ force: true });
-  };
   let total = 0;
-  for (let trial = 0; trial < TRIALS; trial++) total += await timed(once);
+  for (let trial = 0; trial < TRIALS; trial++) total += await timed(() => bareTrial(docker, IMAGE, networkMode));
   return total / TRIALS;
 }
 

@@ -123,6 +123,14 @@ describe("the key", () => {
     fc.assert(property, { seed: 1 });
   });
 
+  test("is taken out of a request that shares its start with the last", async () => {
+    const { open, provider } = await rig(() => ({ text: "ok" }));
+    const { ask } = open();
+    for (const text of [KEY.slice(0, -1), KEY, `${KEY} again`]) await ask({ messages: [user(text)] });
+    const sent = provider.requests.map(({ text }) => JSON.parse(text).messages[0].content);
+    expect(sent).toEqual([KEY.slice(0, -1), "[redacted]", "[redacted] again"]);
+  });
+
   test("that is a plain word stays in what the model reads and writes", async () => {
     const { open, provider } = await rig(() => ({ text: "run ollama" }), { key: "ollama" });
     expect((await open().ask({ messages: [user("install ollama")] })).text).toContain("run ollama");
