@@ -59,5 +59,5 @@ export async function startFunnel(
 export async function funnelRefusal(docker: Docker): Promise<string | undefined> {
   const output = await outputOf(docker, optionsOf("none", "127.0.0.1", [], SCRIPT.replace(/^while \(select.*/ms, "")));
   if (output === READY) return undefined;
-  return `its allowlist needs the nftables redirect of Linux, which the engine does not have (${output.trim()})`;
+  return `its allowlist needs the routing rules and nftables redirect of Linux, which the engine lacks (${output.trim()})`;
 }

@@ -1,5 +1,5 @@
 // Routes and nftables rules as the kernel takes them, so that no image needs `ip` or `nft`. The numbers are those of
-// linux/rtnetlink.h and linux/netfilter/nf_tables.h, and the header's byte order is that of x64 and arm64.
+// rtnetlink.h, fib_rules.h and nf_tables.h in Linux, and the header's byte order is that of x64 and arm64.
 
 export interface Request {
   protocol: number;
@@ -9,8 +9,6 @@ export interface Request {
 const [NETLINK_ROUTE, NETLINK_NETFILTER] = [0, 12];
 const [REQUEST, ACK, CREATE] = [1, 4, 0x400];
 const [IPV4, TCP] = [2, 6];
-/** Behind any route that the engine has made to the same range. */
-const ROUTE_METRIC = 1_000;
 const NFTABLES = 10;
 const TABLE = "harnessgrid";
 
@@ -35,24 +33,35 @@ function message(type: number, flags: number, ...parts: Buffer[]): Buffer {
   return Buffer.concat([little(16 + body.length), little(type, 2), little(REQUEST | flags, 2), Buffer.alloc(8), body]);
 }
 
-/** `ip route add RANGE via ROUTER`, for IPv4 addresses and CIDR ranges. */
+/**
+ * For IPv4 addresses and CIDR ranges. They come after the engine's own routes, and before its default one:
+ *
+ *     ip rule add priority 1 table main suppress_prefixlength 0
+ *     ip rule add priority 2 table 100
+ *     ip route replace RANGE via ROUTER table 100
+ *
+ * Docker would not plug a container into a network that a range in the main table covers.
+ */
 export function addRoutes(ranges: string[], router: string): Request[] {
-  // Halves, because an engine may give even a closed network a default route.
-  const parts = ranges.flatMap((range) => (range.endsWith("/0") ? ["0.0.0.0/1", "128.0.0.0/1"] : range));
-  const [NEW_ROUTE, REPLACE, MAIN_TABLE, STATIC, UNICAST] = [24, 0x100, 254, 4, 1];
-  const [DESTINATION, GATEWAY, PRIORITY] = [1, 5, 6];
-  return parts.map((range) => {
+  const [NEW_ROUTE, NEW_RULE, REPLACE, MAIN_TABLE, OWN_TABLE] = [24, 32, 0x100, 254, 100];
+  const [DESTINATION, GATEWAY, PRIORITY, SUPPRESS_PREFIX] = [1, 5, 6, 14];
+  // One layout serves both. The 1 is a route's "unicast", and a rule's "look it up".
+  const header = (table: number, bits = 0): Buffer => Buffer.from([IPV4, bits, 0, 0, table, 0, 0, 1, 0, 0, 0, 0]);
+  const rule = (table: number, priority: number, ...parts: Buffer[]): Buffer =>
+    message(NEW_RULE, ACK | CREATE, header(table), attribute(PRIORITY, little(priority)), ...parts);
+  const routes = ranges.map((range) => {
     const [address = "", bits = "32"] = range.split("/");
-    const bytes = message(
+    const value = addressBytes(address).readUInt32BE();
+    return message(
       NEW_ROUTE,
       ACK | CREATE | REPLACE,
-      Buffer.from([IPV4, Number(bits), 0, 0, MAIN_TABLE, STATIC, 0, UNICAST, 0, 0, 0, 0]),
-      attribute(DESTINATION, big(addressBytes(address).readInt32BE() & (-1 << (32 - Number(bits))))),
+      header(OWN_TABLE, Number(bits)),
+      attribute(DESTINATION, big(value - (value % 2 ** (32 - Number(bits))))),
       attribute(GATEWAY, addressBytes(router)),
-      attribute(PRIORITY, little(ROUTE_METRIC)),
     );
-    return { protocol: NETLINK_ROUTE, bytes };
   });
+  const rules = [rule(MAIN_TABLE, 1, attribute(SUPPRESS_PREFIX, little(0))), rule(OWN_TABLE, 2)];
+  return [...rules, ...routes].map((bytes) => ({ protocol: NETLINK_ROUTE, bytes }));
 }
 
 /** An expression's attributes are numbered from 1, in this order. */

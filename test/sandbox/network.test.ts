@@ -176,7 +176,7 @@ describe.runIf(hasOwnAddress)("network policies", () => {
           deep: ${server}, networks: [back] }
         networks: { back: { internal: true } }`,
       };
-      const policies = { ...allowlist("a.test"), phasePolicies: [PUBLIC, NONE] };
+      const policies = { ...allowlist("a.test"), phasePolicies: [PUBLIC, NONE, allowlist("0.0.0.0/0")] };
       const sandbox = await start("docker", environmentOf({ files, ...policies }), [NODE]);
       const [near, far, deep] = ["near", "far", "deep"].map((name) => sandbox.service(name));
       const own = `direct http://${OWN_ADDRESS}:${world.port}`;
