@@ -23,9 +23,11 @@ export interface CellSummary extends Cell, Counts {
   cost_per_trial: { amount: number; currency: string; is_lower_bound: boolean } | null;
   /** Over the same requests as the bill. */
   tokens: Tokens;
-  /** Over graded trials. */
+  /** Over the graded trials that have the figure, which the next two count. Only an import may have it for some. */
   median_wall_ms: number | null;
   median_turns: number | null;
+  with_wall_ms: number;
+  with_turns: number;
   /** Trials that did not pass, the commonest label first. */
   labels: { status: "failed" | "error"; label: string; trials: number }[];
   tasks: TaskCounts[];
@@ -57,6 +59,8 @@ interface AttemptTotals extends CellName {
 interface GradedTotals extends CellName {
   median_wall_ms: number | null;
   median_turns: number | null;
+  with_wall_ms: number;
+  with_turns: number;
   currencies: string[] | null;
   lacks_some_cost: boolean | null;
 }
@@ -77,6 +81,7 @@ export function summarize(dirs: Runs): Promise<Summary> {
     );
     const graded = await database.rows<GradedTotals>(`
       SELECT ${CELL}, median(wall_ms) AS median_wall_ms, median(turns) AS median_turns,
+        count(wall_ms) AS with_wall_ms, count(turns) AS with_turns,
         list(DISTINCT currency) FILTER (currency IS NOT NULL) AS currencies,
         bool_or((cost IS NULL AND requests IS DISTINCT FROM 0) OR incomplete_requests > 0) AS lacks_some_cost
       FROM trials WHERE ${GRADED} GROUP BY ALL`);
@@ -112,6 +117,8 @@ export function summarize(dirs: Runs): Promise<Summary> {
         tokens: tokensOf(of.spend(cell)),
         median_wall_ms: totals?.median_wall_ms ?? null,
         median_turns: totals?.median_turns ?? null,
+        with_wall_ms: totals?.with_wall_ms ?? 0,
+        with_turns: totals?.with_turns ?? 0,
         labels: of.labels(cell).map(({ status, label, trials }) => ({ status, label, trials })),
         tasks: counts,
       };

@@ -154,9 +154,11 @@ function tokenLines({ tokens, bill }: CellSummary): string[] {
   ];
 }
 
-function timeLines({ median_wall_ms, median_turns }: CellSummary): string[] {
-  const time = median_wall_ms === null ? "no data" : formatDuration(median_wall_ms);
-  return median_turns === null ? [time] : [time, counted(median_turns, "turn")];
+function timeLines({ median_wall_ms, median_turns, with_wall_ms, with_turns, passed, failed }: CellSummary): string[] {
+  const over = (known: number): string =>
+    known < passed + failed ? ` (known for ${formatCount(known)} of ${formatCount(passed + failed)})` : "";
+  const time = median_wall_ms === null ? "no data" : formatDuration(median_wall_ms) + over(with_wall_ms);
+  return median_turns === null ? [time] : [time, counted(median_turns, "turn") + over(with_turns)];
 }
 
 function failureLines({ labels, pass_rate }: CellSummary): string[] {

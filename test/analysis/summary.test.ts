@@ -22,6 +22,16 @@ const IN_FLIGHT = { ...NO_USAGE, ended_at: null, http_status: null, complete: fa
 
 const summaryOf = async (run) => summarize([await writeRun(run)]);
 
+test("a median says so when only some graded trials have its figure", async () => {
+  const attempts = [
+    attempt({ task: "a", turns: 56 }),
+    attempt({ task: "b", turns: null }),
+    attempt({ task: "c", ...FAULT }),
+  ];
+  const table = summaryTable(await summaryOf({ attempts }));
+  expect(table.match(/\S+ \S+ \(known for.*?\)/g)).toEqual(["56 turns (known for 1 of 2)"]);
+});
+
 test("the task is the unit, and errors and unfinished trials are missing, not failed", async () => {
   const attempts = [
     ...[0, 1, 2].map((repeat_index) => attempt({ task: "a", repeat_index })),
