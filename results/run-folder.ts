@@ -107,5 +107,3 @@ function parseLine(dir: string, log: Log, { number, text }: Line, isFromMiddle =
     throw new InputError(`${place}: this line is damaged: ${messageOf(error)}. Repair it or delete it.`);
   }
 }
-
-export { RunWriter } from "./run-writer.ts";

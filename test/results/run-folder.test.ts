@@ -15,7 +15,7 @@ import { attempt, manifestOf, request, writeRun } from "../support/runs.ts";
 function writerScript(body) {
   const outfile = join(scratch(), "writer.mjs");
   symlinkSync(resolve("node_modules"), join(outfile, "../node_modules"));
-  const contents = `import { RunWriter } from "./results/run-folder.ts";
+  const contents = `import { RunWriter } from "./results/run-writer.ts";
     const writer = await RunWriter.open(process.argv[2]); ${body}`;
   const stdin = { contents, resolveDir: resolve(".") };
   buildSync({ stdin, outfile, bundle: true, format: "esm", platform: "node", packages: "external" });
