@@ -3,6 +3,7 @@ import { ask } from "../adapters/builtin/model.ts";
 import type { Model } from "../gateway/models.ts";
 import { textOf, textParts } from "../gateway/protocols/parts.ts";
 import type { Conversation } from "../gateway/protocols/types.ts";
+import { HUNG_UP } from "../gateway/recorder.ts";
 import type { Ending } from "../gateway/types.ts";
 import type { RequestRecord } from "../results/record.ts";
 import { type Sandbox, SetupError } from "../sandbox/types.ts";
@@ -104,11 +105,13 @@ async function lendJudge(
 ): Promise<Verification> {
   const found = await sandbox.exec("command -v node");
   if (found.exitCode !== 0) throw new SetupError("Tests that call the judge need node in the image, to reach it.");
+  // They can read the key, so a request that is dropped halfway may be theirs.
+  const hasLeftovers = await sandbox.hasLeftovers();
   let [outage, rejection]: (string | undefined)[] = [];
   const onRow = ({ error, http_status: status }: RequestRecord): void => {
     // Clients send a request again after a 429.
     if (!error || status === 429) return;
-    if (REJECTIONS.includes(status ?? 0)) rejection ??= error;
+    if (REJECTIONS.includes(status ?? 0) || (hasLeftovers && error === HUNG_UP)) rejection ??= error;
     else outage ??= error;
   };
   const session = await openJudge(judging, judge, isControl, onRow);

@@ -2,9 +2,12 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { textOf } from "../../gateway/protocols/parts.ts";
+import { HUNG_UP } from "../../gateway/recorder.ts";
 import { readGrid } from "../../runner/grid.ts";
+import { isJudgesFault, withJudge } from "../../runner/judge.ts";
 import { planJudge } from "../../runner/judge-plan.ts";
 import { judgePrompt, readVerdict } from "../../runner/judge-prompt.ts";
+import { environmentOf, start } from "../sandbox/environment.ts";
 import { harnessgrid, writeFiles } from "../support/cli.ts";
 import { bash, project, REWARD, scriptedModel, task, turns } from "../support/grids.ts";
 import { agent, importing, jsonl } from "../tasks/import/support.ts";
@@ -146,6 +149,20 @@ test("an agent earns no retry by breaking tests that have asked the judge, or by
   // The agent's work, the control and the agent's work again are each in the bill.
   expect(judge.requests).toHaveLength(8);
   expect(await grid.sql("SELECT count(*) AS n FROM requests WHERE judged_trial IS NOT NULL")).toEqual([{ n: 8 }]);
+});
+
+test("a request that is dropped halfway is the judge's fault only if no process of the agent's could have sent it", async () => {
+  const open = ({ onRequest }) => {
+    onRequest({ request: 1, http_status: null, error: HUNG_UP });
+    return { close: async () => ({}) };
+  };
+  const judging = { trial: { id: "t" }, dir: ".", judge: {}, gateway: async () => ({ open }), onRequest() {} };
+  const sandbox = await start("local", environmentOf());
+  const grade = () =>
+    withJudge({ judging, use: { kind: "endpoint" } }, sandbox, async () => ({ grade: { reward: 0 } }));
+  expect(isJudgesFault(await grade())).toBe(true);
+  await sandbox.exec("sleep 100 &");
+  expect((await grade()).grade).toEqual({ fault: `The judge failed: ${HUNG_UP}` });
 });
 
 test("regrade and replay repeat the judge's verdict for the same question, and name the trials that need a new one", async () => {
