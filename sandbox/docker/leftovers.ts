@@ -32,13 +32,18 @@ export async function cachedLeftovers(docker: Docker): Promise<Leftover[]> {
   const filters = { label: ["harnessgrid=cache"] };
   const [images, volumes] = await Promise.all([docker.listImages({ filters }), volumesOf(docker, filters)]);
   // An image that a user builds on one of ours has its labels too.
-  const tagged = images.flatMap(({ RepoTags, Labels }) =>
+  const tagged = images.flatMap(({ Id, RepoTags, Labels }) =>
     (RepoTags ?? [])
-      .filter((tag) => /^harnessgrid-(task|gate):/.test(tag))
+      .filter((tag) => /^harnessgrid-(task|gate|files):/.test(tag) || tag.endsWith(`:${pushedTag(Id)}`))
       .map((tag) => leftover("image", tag, Labels, () => docker.getImage(tag).remove())),
   );
   // The volume that says that another is whole goes before that one.
   return [...tagged, ...volumes.sort((a, b) => b.name.length - a.name.length)];
+}
+
+/** The tag under which an image goes to a cluster's registry. The engine keeps that name too. */
+export function pushedTag(id: string): string {
+  return id.replace(/^sha256:/, "").slice(0, 32);
 }
 
 async function volumesOf(docker: Docker, filters: { label: string[] }): Promise<Leftover[]> {
