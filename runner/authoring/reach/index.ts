@@ -1,8 +1,10 @@
 // Whether a solution, a test or a future commit is where the agent could read it.
+
 import { posix } from "node:path";
 import { oracleSolves } from "../../../adapters/oracle.ts";
 import type { AgentContext } from "../../../adapters/types.ts";
 import type { SandboxName } from "../../../sandbox/types.ts";
+import { orAfter } from "../../../support/deadline.ts";
 import { isLastStep } from "../../../tasks/steps.ts";
 import { futureOf, type History, readHistory } from "./history.ts";
 import { CannotLook, Look, type SeenFile, type WrittenFile } from "./look.ts";
@@ -57,7 +59,7 @@ export async function findLeaks(
   const solve = async (): Promise<void> => {
     const { timeoutMs } = task.agent;
     // The agent's own clock has been running during the search.
-    const signal = AbortSignal.any([interrupt, ...(timeoutMs ? [AbortSignal.timeout(timeoutMs)] : [])]);
+    const signal = timeoutMs ? orAfter(timeoutMs, interrupt) : interrupt;
     if (task.solution) await oracleSolves(sandbox, task, signal);
   };
 

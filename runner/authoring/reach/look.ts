@@ -1,5 +1,6 @@
 import { quote } from "../../../sandbox/quote.ts";
 import type { Sandbox, SandboxName } from "../../../sandbox/types.ts";
+import { orAfter } from "../../../support/deadline.ts";
 
 const TIMEOUT_MS = 600_000;
 const MAX_OUTPUT_BYTES = 2 ** 28;
@@ -40,7 +41,7 @@ export class Look {
 
   /** A script's standard output. It must end with status 0. */
   async run(script: string): Promise<Buffer> {
-    const signal = AbortSignal.any([this.#interrupt, AbortSignal.timeout(TIMEOUT_MS)]);
+    const signal = orAfter(TIMEOUT_MS, this.#interrupt);
     const options = { user: this.#user, signal, maxOutputBytes: MAX_OUTPUT_BYTES };
     const { exitCode, output, truncated } = await this.#sandbox.exec(`exec 2>/dev/null\n${script}`, options);
     if (truncated) throw new CannotLook(`there is more than ${MAX_OUTPUT_BYTES / 2 ** 20} MiB to look through`);
