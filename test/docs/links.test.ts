@@ -1,16 +1,11 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-
-const PAGES = ["README.md", ...readdirSync("docs", { recursive: true }).map((name) => join("docs", name))].filter(
-  (it) => it.endsWith(".md"),
-);
-
-const prose = (page) => readFileSync(page, "utf8").replace(/^```.*?^```/gms, "");
+import { PAGES, proseOf } from "./manual.ts";
 
 /** As GitHub makes them. */
 const anchorsOf = (page) =>
-  [...prose(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+  [...proseOf(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
     title
       .toLowerCase()
       .replace(/[^\p{L}\p{N} _-]/gu, "")
@@ -20,7 +15,7 @@ const anchorsOf = (page) =>
 test("every link in the manual leads to a file, and to a heading that it has", () => {
   const broken = PAGES.flatMap((page) =>
     [
-      ...prose(page)
+      ...proseOf(page)
         .replace(/`[^`\n]*`/g, "")
         .matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g),
     ].flatMap(([link, path, anchor]) => {
