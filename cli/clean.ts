@@ -1,16 +1,17 @@
 import { type Overrides, readGrid } from "../runner/grid.ts";
+import { staleVerifiers } from "../runner/regrade/kept-verifiers.ts";
 import { cleanUp } from "../sandbox/clean.ts";
 import { EXIT } from "./exit-codes.ts";
 import { print, printJson, printNote } from "./print.ts";
 import { table } from "./table.ts";
 
-export type CleanFlags = { images?: boolean; dryRun?: boolean; json?: boolean };
+export type CleanFlags = { images?: boolean; verifiers?: boolean; dryRun?: boolean; json?: boolean };
 
 const HEADINGS = ["kind", "name", "action", "why"].map((heading) => ({ heading }));
 
 export async function clean(file: string | undefined, overrides: Overrides, flags: CleanFlags): Promise<void> {
   const { sandbox = "auto" } = readGrid(file, overrides).settings;
-  const cleaning = await cleanUp(sandbox, flags);
+  const cleaning = await cleanUp(sandbox, flags, flags.verifiers ? staleVerifiers() : []);
   const { items, notes } = cleaning;
   if (items.some(({ action }) => action === "failed")) process.exitCode = EXIT.incomplete;
   if (flags.json) return printJson(cleaning);

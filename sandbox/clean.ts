@@ -16,6 +16,7 @@ const WHY_KEPT = { abandoned: undefined, live: "of a run that is under way", for
 export async function cleanUp(
   sandbox: SandboxName | "auto",
   { images = false, dryRun = false }: { images?: boolean; dryRun?: boolean },
+  others: Leftover[] = [],
 ): Promise<Cleaning> {
   const cleaning: Cleaning = { items: [], notes: [] };
   const { trials, cached } = await onEngine(sandbox, images, cleaning.notes);
@@ -25,7 +26,7 @@ export async function cleanUp(
     ofRuns.some(({ owner }) => ownershipOf(owner) === "live") ||
     trials.some(({ owner }) => ownershipOf(owner) === "foreign");
 
-  for (const leftover of [...ofRuns, ...cached]) {
+  for (const leftover of [...ofRuns, ...cached, ...others]) {
     const { kind, name, owner, remove } = leftover;
     const isWanted = isBusy && cached.includes(leftover);
     const why = WHY_KEPT[ownershipOf(owner)] ?? (isWanted ? "a run that is under way may need it" : undefined);
