@@ -1,5 +1,6 @@
-# For trials whose network is public throughout: nothing reaches them, and they reach no private address but a name
-# server. It takes a network plugin that enforces policies; `harnessgrid doctor -e kubernetes` tries whether yours does.
+# A second fence for trials whose network is public throughout, and the only one under `allow: [pod-network]`: nothing
+# reaches them, and they reach no private address but a name server.
+# It takes a network plugin that enforces policies.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:

@@ -10,7 +10,7 @@ import { checkModel } from "./model.ts";
 import { checkSandboxes } from "./sandboxes.ts";
 
 export async function examine(grid: Grid, runDir: string): Promise<Finding[]> {
-  const { models = [], judge, tasks, sandbox = "auto" } = grid.settings;
+  const { models = [], judge, tasks, sandbox = "auto", caps } = grid.settings;
   const specs = [
     ...models.map((spec) => ({ spec, baseDir: grid.baseDir("models") })),
     ...(judge ? [{ spec: judge, baseDir: grid.baseDir("judge") }] : []),
@@ -18,7 +18,11 @@ export async function examine(grid: Grid, runDir: string): Promise<Finding[]> {
   const ofModels = specs.map(({ spec, baseDir }) =>
     orMistake("model", async () => checkModel(await resolveModel(spec, { baseDir, currency: currencyOf(grid) }))),
   );
-  const [sandboxes, ...others] = await Promise.all([checkSandboxes(sandbox), checkDisks(runDir), ...ofModels]);
+  const [sandboxes, ...others] = await Promise.all([
+    checkSandboxes(sandbox, caps?.processes),
+    checkDisks(runDir),
+    ...ofModels,
+  ]);
   // Without a sandbox, the plan would only say so again.
   const canPlan = tasks && sandboxes.every(({ status }) => status !== "failed");
   const ofGrid = canPlan ? await orMistake("grid", () => checkGrid(grid)) : [];

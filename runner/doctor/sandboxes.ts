@@ -24,9 +24,12 @@ const FIXES = {
 };
 
 /** Under `auto`, one sandbox that works is enough. */
-export async function checkSandboxes(sandbox: SandboxName | "auto"): Promise<Finding[]> {
+export async function checkSandboxes(
+  sandbox: SandboxName | "auto",
+  processes = DEFAULT_CAPS.processes,
+): Promise<Finding[]> {
   if (sandbox === "local") return [await checkNamespaces()];
-  if (sandbox === "kubernetes") return (await import("../../sandbox/kubernetes/doctor.ts")).checkCluster();
+  if (sandbox === "kubernetes") return (await import("../../sandbox/kubernetes/doctor.ts")).checkCluster(processes);
   if (sandbox !== "auto") return checkEngine();
   const [docker, local] = await Promise.all([checkEngine(), checkNamespaces()]);
   const mild = (it: Finding): Finding => (it.status === "failed" ? { ...it, status: "warning" } : it);

@@ -40,9 +40,9 @@ export class Container implements Service {
     return remote;
   }
 
-  /** Like `script`, to its end. */
-  async must(what: string, script: string): Promise<void> {
-    await succeeded(what, await this.script(script));
+  /** Like `script`, to its end or first failure. Resolves to the last of its output. */
+  async must(what: string, script: string): Promise<string> {
+    return succeeded(what, await this.script(`set -e; ${script}`));
   }
 
   /** Starts a program as the service would be: with its user, folder and variables. */
@@ -108,7 +108,9 @@ export class Container implements Service {
   }
 }
 
-async function succeeded(what: string, { stdout, stderr, ended }: Remote): Promise<void> {
+async function succeeded(what: string, { stdout, stderr, ended }: Remote): Promise<string> {
   const tail = tailOf(stdout, stderr);
-  if ((await ended) !== 0) throw new SandboxError(`cannot ${what}: ${tail() || "the connection was lost"}`);
+  const [status] = await Promise.all([ended, finished(stdout)]);
+  if (status !== 0) throw new SandboxError(`cannot ${what}: ${tail() || "the connection was lost"}`);
+  return tail();
 }

@@ -4,16 +4,18 @@ import { quote } from "../quote.ts";
 import type { Environment } from "../types.ts";
 import { type Cluster, openCluster } from "./cluster.ts";
 import { Container } from "./container.ts";
+import { networkScript, podNetwork } from "./network.ts";
 import { Pod } from "./pod.ts";
+import { ProcessLimits } from "./process-limit.ts";
 import { openBuilder } from "./provider.ts";
-import { bareSpec, HELPER_RESOURCES, KEEPER } from "./spec.ts";
+import { bareKeeper, bareSpec, KEEPER } from "./spec.ts";
 
 const PENDING_SEC = 180;
 const PORT = 8080;
-const PULL = { contextHash: "", buildTimeoutMs: 300_000 } as Environment;
+const PUBLIC = { contextHash: "", buildTimeoutMs: 300_000, network: "public" } as Environment;
 
 /** Goes the way of a trial: the API server, a push, a pull, a pod and a command in it. Never rejects. */
-export async function checkCluster(): Promise<Finding[]> {
+export async function checkCluster(processes: number): Promise<Finding[]> {
   const findings: Finding[] = [];
   let step = { check: "cluster", fix: "See docs/kubernetes.md for the settings and the role that a runner needs." };
   try {
@@ -26,27 +28,41 @@ export async function checkCluster(): Promise<Finding[]> {
       fix: `Check Docker, its login, and "registry" and "busybox_image" in ${settings.file}.`,
     };
     const { arch, registry } = await openBuilder(cluster);
-    const { reference } = await registry.keeper([], PULL);
+    const { reference } = await registry.keeper([], PUBLIC);
     findings.push({ check: step.check, status: "ok", detail: `Pushed ${reference}` });
 
-    step = { check: "pods", fix: `Check "pull_secret", "node_selector" and "tolerations" in ${settings.file}.` };
+    step = {
+      check: "pods",
+      fix: `Check the namespace's rules, the nodes and ${settings.file}, against docs/kubernetes.md.`,
+    };
     const pending_sec = Math.min(settings.pending_sec, PENDING_SEC);
-    findings.push(await checkPods({ ...cluster, settings: { ...settings, pending_sec } }, arch, reference));
+    findings.push(await checkPods({ ...cluster, settings: { ...settings, pending_sec } }, arch, reference, processes));
   } catch (error) {
     findings.push({ ...step, status: "failed", detail: messageOf(error) });
   }
   return findings;
 }
 
-/** A network plugin may accept a NetworkPolicy and ignore it, so one pod of ours calls another. */
-async function checkPods(cluster: Cluster, arch: string, image: string): Promise<Finding> {
+/** Two pods are set up as a public trial's would be, and one calls the other. */
+async function checkPods(cluster: Cluster, arch: string, image: string, processes: number): Promise<Finding> {
+  const { settings } = cluster;
+  const network = podNetwork(settings, PUBLIC);
   const command = ["httpd", "-f", "-p", String(PORT), "-h", "/dev/shm"];
-  const spec = bareSpec(cluster.settings, arch, [{ name: KEEPER, image, command, resources: HELPER_RESOURCES }]);
+  const spec = bareSpec(settings, arch, [{ ...bareKeeper(image, network), command }]);
+  const limits = new ProcessLimits(settings);
+  const setUp = async (pod: Pod): Promise<string> => {
+    const { spec: placed, status = {} } = await pod.start(spec, undefined);
+    await limits.require(pod, placed?.nodeName ?? "", processes);
+    await new Container(pod, KEEPER, "busybox").must("set the pod up", networkScript(network, status, settings));
+    return status.podIP ?? "";
+  };
   const [caller, callee] = [new Pod(cluster), new Pod(cluster)];
   try {
-    const starts = await Promise.allSettled([caller, callee].map((pod) => pod.start(spec, undefined)));
-    for (const start of starts) if (start.status === "rejected") throw start.reason;
-    const call = `printf 'GET / HTTP/1.0\\r\\n\\r\\n' | nc -w 3 ${quote((await callee.address()) ?? "")} ${PORT}`;
+    const starts = [setUp(callee), setUp(caller)];
+    // Neither may still be on its way when both are removed.
+    await Promise.allSettled(starts);
+    const [address = ""] = await Promise.all(starts);
+    const call = `printf 'GET / HTTP/1.0\\r\\n\\r\\n' | nc -w 3 ${quote(address)} ${PORT}`;
     const isReached = async (from: Pod): Promise<boolean> =>
       (await new Container(from, KEEPER, "busybox").exec(call)).output.includes("HTTP/");
     // Or silence would prove nothing.
@@ -55,9 +71,9 @@ async function checkPods(cluster: Cluster, arch: string, image: string): Promise
       return { check: "pods", status: "ok", detail: "They run, and cannot reach each other" };
     return {
       check: "pods",
-      status: "warning",
+      status: "failed",
       detail: "They run, but two trials whose network is public throughout can reach each other's ports",
-      fix: "Apply examples/kubernetes/network-policy.yaml, on a network plugin that enforces it.",
+      fix: `Take "pod-network" out of "allow" in ${settings.file}, or apply examples/kubernetes/network-policy.yaml on a network plugin that enforces it.`,
     };
   } finally {
     await Promise.all([caller.remove(), callee.remove()]);

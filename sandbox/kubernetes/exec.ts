@@ -9,10 +9,14 @@ import { type Cluster, complaintOf } from "./cluster.ts";
 /** Load balancers cut a connection that has been idle for a minute. */
 const PING_MS = 20_000;
 const CONNECT_TIMEOUT_MS = 60_000;
+/** How a node's streaming server begins such a message. The API server's own, for a node that is gone, differ. */
+const NODE_REFUSED = "error executing command in container";
 
 export interface Remote extends Transport {
   /** The exit status. Undefined if the connection was cut, or if nothing could be run. */
   ended: Promise<number | undefined>;
+  /** Once it has ended: whether the node itself said that it could not start the command. */
+  wasRefused(): boolean;
   /** Lets go of the command, which runs on with its input closed. */
   abandon(): void;
 }
@@ -28,9 +32,11 @@ export async function openRemote(
   const ended = new Promise<number | undefined>((resolve) => {
     finish = resolve;
   });
-  const connecting = exec.exec(namespace, pod, container, command, stdout, stderr, stdin, false, (status) =>
-    finish(exitCodeOf(status)),
-  );
+  let verdict = "";
+  const connecting = exec.exec(namespace, pod, container, command, stdout, stderr, stdin, false, (status) => {
+    verdict = status.message ?? "";
+    finish(exitCodeOf(status));
+  });
   const socket = await new Promise<Awaited<typeof connecting>>((resolve, reject) => {
     const timer = setTimeout(() => {
       reject(new Error("no answer"));
@@ -47,7 +53,14 @@ export async function openRemote(
     for (const stream of [stdout, stderr]) stream.end();
     finish();
   });
-  return { stdin, stdout, stderr, ended, abandon: () => socket.terminate() };
+  return {
+    stdin,
+    stdout,
+    stderr,
+    ended,
+    wasRefused: () => verdict.includes(NODE_REFUSED),
+    abandon: () => socket.terminate(),
+  };
 }
 
 function exitCodeOf({ status, details }: V1Status): number | undefined {

@@ -47,8 +47,9 @@ export class Pod {
   }
 
   /** Resolves when every container runs. Until then it waits: for quota, for a node and for images. */
-  async start(spec: V1PodSpec, interrupt: AbortSignal | undefined): Promise<void> {
+  async start(spec: V1PodSpec, interrupt: AbortSignal | undefined): Promise<V1Pod> {
     const { core, namespace, settings } = this.#cluster;
+    let pod: V1Pod | undefined;
     let isCreated = false;
     let pullFailingSince: number | undefined;
     let reason = "";
@@ -56,7 +57,7 @@ export class Pod {
       this.#lease ??= await takeLease(this.#cluster, this.name, spec);
       if (!isCreated) await core.createNamespacedPod({ namespace, body: this.#body(spec) }).catch(unlessThere);
       isCreated = true;
-      const pod = await this.#read();
+      pod = await this.#read();
       const disruption = disruptionOf(pod);
       if (disruption || !pod) throw new SandboxError(disruption?.reason);
       const fault = startFaultOf(pod);
@@ -74,7 +75,7 @@ export class Pod {
       reason = complaintOf(error);
       return false;
     };
-    if (await poll(() => advance().catch(explain), settings.pending_sec * 1000, interrupt)) return;
+    if (await poll(() => advance().catch(explain), settings.pending_sec * 1000, interrupt)) return pod as V1Pod;
     if (interrupt?.aborted) throw new SandboxError("the run was stopped");
     throw new SandboxError(`the pod did not start within pending_sec (${settings.pending_sec}): ${reason}`);
   }
@@ -100,16 +101,12 @@ export class Pod {
     return this.#end;
   }
 
-  /** A lost node's pods go on looking as if they ran, so this asks the node itself. */
+  /** A lost node's pods go on looking as if they ran, so this asks the node. Any answer will do: the pod may be full. */
   async answers(container: string): Promise<boolean> {
     if (endOf(await this.#read())) return false;
-    const { ended, stdout } = await this.open(container, ["true"]);
+    const { ended, stdout, wasRefused } = await this.open(container, ["true"]);
     stdout.resume();
-    return (await Promise.race([ended, sleep(STATUS_LAG_MS, undefined, { ref: false })])) === 0;
-  }
-
-  async address(): Promise<string | undefined> {
-    return (await this.#read())?.status?.podIP;
+    return (await Promise.race([ended, sleep(STATUS_LAG_MS, undefined, { ref: false })])) === 0 || wasRefused();
   }
 
   disconnect(): void {

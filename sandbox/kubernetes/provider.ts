@@ -7,11 +7,13 @@ import { rethrow } from "../docker/engine.ts";
 import { Images } from "../docker/images.ts";
 import { openEngine, platformOf } from "../docker/provider.ts";
 import { Survey } from "../docker/survey.ts";
-import { isAlways } from "../network/policy.ts";
+import { isAlways, proxyOnlyRefusal } from "../network/policy.ts";
 import { type Environment, MAIN, type Mount, type Platform, type Sandbox, type SandboxProvider } from "../types.ts";
 import { type Cluster, openCluster } from "./cluster.ts";
 import { clusterLeftovers } from "./leftovers.ts";
+import { podNetwork } from "./network.ts";
 import { Pod } from "./pod.ts";
+import { ProcessLimits } from "./process-limit.ts";
 import { unmappable } from "./refusals.ts";
 import { Registry } from "./registry.ts";
 import { ARCH_LABEL, type Blueprint, gpuNodes, podSpec } from "./spec.ts";
@@ -42,6 +44,7 @@ class KubernetesProvider implements SandboxProvider {
   readonly #arch: string;
   readonly #registry: Registry;
   readonly #survey: Survey;
+  readonly #limits: ProcessLimits;
   readonly #refusals = new Map<string, string | undefined>();
   readonly #rehearsals = new Map<string, Promise<string | undefined>>();
   /** The run's, from `prepare`. A pod can wait for a node for longer than anyone who has pressed Ctrl-C. */
@@ -53,6 +56,7 @@ class KubernetesProvider implements SandboxProvider {
     this.#arch = arch;
     this.#registry = registry;
     this.#survey = survey;
+    this.#limits = new ProcessLimits(cluster.settings);
     this.platform = platformOf(arch);
   }
 
@@ -84,7 +88,7 @@ class KubernetesProvider implements SandboxProvider {
 
   async start(environment: Environment, mounts: Mount[]): Promise<Sandbox> {
     const { blueprint, images } = await this.#publish(environment, mounts);
-    return startPod(this.#cluster, blueprint, images, this.#interrupt);
+    return startPod(this.#cluster, this.#limits, blueprint, images, this.#interrupt);
   }
 
   async #examine(environment: Environment): Promise<string | undefined> {
@@ -92,8 +96,11 @@ class KubernetesProvider implements SandboxProvider {
     if (!gpuNodes(settings, environment)) {
       return `it needs a GPU of type ${environment.gpus?.types.join(" or ")}, and "gpu_nodes" in ${settings.file} names none`;
     }
+    const direct = proxyOnlyRefusal(environment);
+    if (direct) return direct;
     const draft = await this.#draft(environment);
-    const faults = draft.compose ? unmappable(draft.compose.project, environment) : [];
+    const network = podNetwork(settings, environment);
+    const faults = draft.compose ? unmappable(draft.compose.project, environment, network) : [];
     if (faults.length > 0) return `its ${environment.composeFile} has what a pod cannot: ${faults.join("; ")}`;
 
     // Most of a suite's pods differ only in their images, so one dry run answers for them all.
@@ -106,7 +113,9 @@ class KubernetesProvider implements SandboxProvider {
     const rehearsal = this.#rehearsals.get(key) ?? new Pod(this.#cluster).rehearse(spec);
     this.#rehearsals.set(key, rehearsal);
     const refusal = await rehearsal;
-    return refusal?.includes("NET_ADMIN") ? `its network policy cannot be enforced, as ${refusal}` : refusal;
+    if (!refusal?.includes("NET_ADMIN")) return refusal;
+    if (network === "closed") return `its network policy cannot be enforced, as ${refusal}`;
+    return `it cannot be kept from other trials, as ${refusal}. If a NetworkPolicy does that, add "pod-network" to "allow" in ${settings.file}`;
   }
 
   async #draft(environment: Environment): Promise<Omit<Blueprint, "images" | "keeper">> {

@@ -1,7 +1,9 @@
 // What a compose file may say on Docker and a pod cannot honour.
 import { faultsOf } from "../compose/check.ts";
 import { type ComposeService, gpuRequestsOf, type Project } from "../compose/model.ts";
+import { isAlways } from "../network/policy.ts";
 import type { Environment } from "../types.ts";
+import type { PodNetwork } from "./network.ts";
 
 /** Those that a pod honours, and those that mean nothing to a trial. */
 const SERVICE_KEYS = `
@@ -11,12 +13,15 @@ const SERVICE_KEYS = `
   volumes working_dir`.split(/\s+/);
 
 /** Each with its place in the file. */
-export function unmappable(project: Project, environment: Environment): string[] {
+export function unmappable(project: Project, environment: Environment, network: PodNetwork): string[] {
   // A node is not the user's own machine, so nothing of it is granted.
   const faults = faultsOf(project, { ...environment, grants: undefined }).map((it) =>
     it.replace(/ needs "allow.*/, ""),
   );
   const services = Object.entries(project.services);
+  if (!isAlways("public", environment)) {
+    faults.push(...(project.exempt ?? []).map((name) => `services.${name}.networks, which lifts the network policy`));
+  }
   for (const [name, service] of services) {
     const keys = Object.keys(service).filter((key) => !SERVICE_KEYS.includes(key) && !key.startsWith("x-"));
     if ((service.deploy?.replicas ?? 1) !== 1) keys.push("deploy.replicas");
@@ -24,6 +29,7 @@ export function unmappable(project: Project, environment: Environment): string[]
     if (!service.gpus && gpuRequestsOf(service).length > 0) keys.push("deploy.resources.reservations.devices");
     if (service.volumes?.some(({ volume }) => volume && "subpath" in volume)) keys.push("volumes.subpath");
     if (service.extra_hosts?.some((entry) => entry.endsWith("host-gateway"))) keys.push("extra_hosts host-gateway");
+    if (network === "fenced" && service.cap_add?.some((it) => /NET_RAW/i.test(it))) keys.push("cap_add NET_RAW");
     faults.push(...keys.map((key) => `services.${name}.${key}`));
   }
   for (const [name, { internal }] of Object.entries(project.networks ?? {})) {

@@ -5,10 +5,12 @@ import { basename, dirname, posix } from "node:path";
 import { Readable } from "node:stream";
 import type Docker from "dockerode";
 import pLimit from "p-limit";
+import { orAfter } from "../../support/deadline.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { ImageSource } from "../builds.ts";
 import { CACHE_LABELS, type Engine, unlessMissing } from "../docker/engine.ts";
 import { type Images, imageName } from "../docker/images.ts";
+import { pushedTag } from "../docker/leftovers.ts";
 import { fingerprint } from "../docker/mounts.ts";
 import { type Environment, type Mount, SandboxError, SetupError } from "../types.ts";
 import type { Settings } from "./settings.ts";
@@ -56,7 +58,7 @@ export class Registry {
       const name = imageName(wanted, environment);
       throw new SetupError(`the image ${name} is for ${info.Architecture}, and the nodes are ${this.#arch}`);
     }
-    const tag = info.Id.replace(/^sha256:/, "").slice(0, 32);
+    const tag = pushedTag(info.Id);
     await this.#once(info.Id, () => this.#limit(() => this.#push(info.Id, tag, signal)));
     return { reference: `${this.#settings.registry}:${tag}`, info };
   }
@@ -114,7 +116,7 @@ export class Registry {
 
   async #push(id: string, tag: string, signal: AbortSignal | undefined): Promise<void> {
     const { registry } = this.#settings;
-    const abort = AbortSignal.any([AbortSignal.timeout(PUSH_TIMEOUT_MS), ...(signal ? [signal] : [])]);
+    const abort = orAfter(PUSH_TIMEOUT_MS, ...(signal ? [signal] : []));
     await this.#images.push(id, registry, tag, abort).catch((error: unknown) => {
       const [verdict = ""] = messageOf(error).split("\n");
       if (!/denied|unauthorized|no basic auth/i.test(verdict))

@@ -1,6 +1,7 @@
 // Starts a compose file's services in the pod's waiting containers, in the order that Compose would.
 import { setTimeout as sleep } from "node:timers/promises";
 import type Docker from "dockerode";
+import { orAfter } from "../../support/deadline.ts";
 import type { ComposeService } from "../compose/model.ts";
 import { MAIN, SandboxError } from "../types.ts";
 import type { Container } from "./container.ts";
@@ -115,7 +116,7 @@ async function healthFailure({ service, image, container }: Member, ended: Abort
 
   for (let tries = 1; ; tries++) {
     // The way through the API server is not the check's own time.
-    const signal = AbortSignal.any([ended, AbortSignal.timeout(time(given.timeout, own.Timeout, 30_000) + 5_000)]);
+    const signal = orAfter(time(given.timeout, own.Timeout, 30_000) + 5_000, ended);
     const { exitCode, output } = await container.run(kind === "CMD" ? words : ["sh", "-c", ...words], { signal });
     if (exitCode === 0) return undefined;
     if (ended.aborted || (tries >= retries && performance.now() > deadline)) return output.toString().slice(-500);

@@ -23,6 +23,9 @@ const schema = closedObject({
     .array(closedObject({ key: word, operator: word, value: z.string(), effect: word }).partial())
     .default([]),
   gpu_nodes: z.record(word, labels).default({}),
+  private_hosts: z.array(z.union([z.ipv4(), z.cidrv4()], "must be an IPv4 address or CIDR range")).default([]),
+  allow: z.array(z.enum(["pod-network", "unlimited-processes"])).default([]),
+  node_cache: word.regex(/^\/[^/]/, "must be an absolute path of a folder on the nodes").optional(),
   pending_sec: z.number().positive().max(604_800).default(3_600),
   busybox_image: word.default("busybox:1.37-musl"),
 });

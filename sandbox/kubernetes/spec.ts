@@ -4,9 +4,10 @@ import { capsOf } from "../caps.ts";
 import { PLAIN_BASH } from "../channel.ts";
 import type { ComposeService, Project } from "../compose/model.ts";
 import type { Storage } from "../compose/storage.ts";
-import { isAlways } from "../network/policy.ts";
 import { quote } from "../quote.ts";
 import { type Environment, MAIN } from "../types.ts";
+import { cacheEntry, fillCache, NODE_CACHE } from "./harness-files.ts";
+import { type PodNetwork, podNetwork } from "./network.ts";
 import type { KeeperImage } from "./registry.ts";
 import type { Settings } from "./settings.ts";
 
@@ -19,6 +20,8 @@ export const PIPES = "/dev/.harnessgrid-pipes";
 const TOOLS = "/dev/.harnessgrid-tools";
 /** In every container of a task with sidecars, whose images may have no shell. */
 export const BUSYBOX = `${TOOLS}/busybox`;
+/** Where the keeper has the folders that `main` is shown. */
+export const SHOWN = "/shown";
 export const ARCH_LABEL = "kubernetes.io/arch";
 
 /** As process 1 it ignores SIGTERM, so an evicted pod's containers all end at once, and no verifier sees half a task. */
@@ -26,7 +29,7 @@ const idle = (busybox: string): string => `while :; do ${busybox} sleep 86400 & 
 const AWAIT_CHANNEL = `until [[ -p ${PIPES}/err ]]; do sleep 0.01; done; exec <${PIPES}/in >${PIPES}/out 2>${PIPES}/err
   IFS= read -r -d "" hg_boot; eval "$hg_boot"`;
 const UNSTATED_MB = 256;
-export const HELPER_RESOURCES = {
+const HELPER_RESOURCES = {
   requests: { cpu: "10m", memory: "32Mi", "ephemeral-storage": "16Mi" },
   limits: { cpu: "1", memory: "512Mi", "ephemeral-storage": "8Gi" },
 };
@@ -42,7 +45,7 @@ export interface Blueprint {
   gate?: string | undefined;
 }
 
-/** Where the keeper has a volume, by its name in the pod or in the compose file. */
+/** Where the keeper has a volume, by its name in the compose file. */
 export function keeperPath(volume: string): string {
   return `/volumes/${volume}`;
 }
@@ -67,12 +70,19 @@ export function gpuNodes({ gpu_nodes }: Settings, { gpus }: Environment): Record
 export function podSpec(blueprint: Blueprint): V1PodSpec {
   const { settings, environment, compose, keeper, gate } = blueprint;
   const volumes = new Volumes();
+  const network = podNetwork(settings, environment);
   const tools = compose ? [volumes.mount("/tools", TOOLS, true)] : [];
   const project = compose?.project ?? { services: { [MAIN]: {} } };
 
+  const cache = settings.node_cache && keeper.copies.length > 0 && volumes.ofNode(settings.node_cache, NODE_CACHE);
+  const shown = keeper.copies.map(({ folder }) =>
+    cache
+      ? { name: cache.name, mountPath: folder, subPath: cacheEntry(keeper) + folder, readOnly: true }
+      : volumes.mount(`/shown${folder}`, folder, true),
+  );
+
   const services = Object.entries(project.services).map(([name, service]): V1Container => {
     const isMain = name === MAIN;
-    const shown = keeper.copies.map(({ folder }) => volumes.mount(`/shown${folder}`, folder, true));
     const added = (service.cap_add ?? []).map((it) => it.toUpperCase().replace(/^CAP_/, ""));
     return {
       name: containerName(project, name),
@@ -81,7 +91,8 @@ export function podSpec(blueprint: Blueprint): V1PodSpec {
       // The kubelet sets this whatever `enableServiceLinks` says, and programs take it for a sign of a token.
       env: [{ name: "KUBERNETES_SERVICE_HOST", value: "" }],
       resources: resourcesOf(service, isMain ? environment : { grants: environment.grants }),
-      securityContext: { capabilities: { add: added } },
+      // Raw sockets pass by the fence, and can draw a neighbour's traffic.
+      securityContext: { capabilities: { add: added, drop: network === "fenced" ? ["NET_RAW"] : [] } },
       volumeMounts: onePerPath([
         ...volumes.ofService(name, service, compose),
         ...tools,
@@ -92,14 +103,11 @@ export function podSpec(blueprint: Blueprint): V1PodSpec {
 
   const helpers: V1Container[] = [
     {
-      name: KEEPER,
-      image: keeper.reference,
+      ...bareKeeper(keeper.reference, network),
       command: ["sh", "-c", `cd ${PIPES} && mkfifo in out err && ${idle("busybox")}`],
-      resources: HELPER_RESOURCES,
-      securityContext: { capabilities: { add: isAlways("public", environment) ? [] : ["NET_ADMIN"] } },
       volumeMounts: onePerPath([
         volumes.mount("/pipes", PIPES),
-        ...keeper.copies.map(({ folder }) => volumes.mount(`/shown${folder}`, keeperPath(`shown${folder}`))),
+        ...(cache ? [] : shown.map(({ name, mountPath }) => ({ name, mountPath: SHOWN + mountPath }))),
         ...[...(compose?.storage.folders.keys() ?? [])].map((name) => volumes.mount(name, keeperPath(name))),
       ]),
     },
@@ -109,6 +117,10 @@ export function podSpec(blueprint: Blueprint): V1PodSpec {
     helpers.push({ name: GATE, image: gate, command, resources: HELPER_RESOURCES });
   }
   const first = compose ? initContainers(blueprint, compose, volumes) : [];
+  if (cache) {
+    const command = ["sh", "-c", fillCache(keeper)];
+    first.push({ name: "cache", image: keeper.reference, command, resources: HELPER_RESOURCES, volumeMounts: [cache] });
+  }
 
   const spec = bareSpec(settings, blueprint.arch, [...helpers, ...services]);
   return {
@@ -117,6 +129,11 @@ export function podSpec(blueprint: Blueprint): V1PodSpec {
     initContainers: first.map(asWritten),
     volumes: volumes.all,
   };
+}
+
+export function bareKeeper(image: string, network: PodNetwork): V1Container {
+  const securityContext = { capabilities: { add: network === "open" ? [] : ["NET_ADMIN"] } };
+  return { name: KEEPER, image, resources: HELPER_RESOURCES, securityContext };
 }
 
 /** What every pod of ours has. */
@@ -140,7 +157,7 @@ export function bareSpec(settings: Settings, arch: string, containers: V1Contain
 /** Kubernetes would fill in `$(NAME)`. */
 function asWritten(container: V1Container): V1Container {
   const command = (container.command ?? []).map((word) => word.split("$").join("$$"));
-  return { ...container, command, imagePullPolicy: "IfNotPresent" };
+  return { ...container, command, imagePullPolicy: "IfNotPresent", terminationMessagePolicy: "FallbackToLogsOnError" };
 }
 
 function onePerPath(mounts: V1VolumeMount[]): V1VolumeMount[] {
@@ -199,7 +216,7 @@ function resourcesOf(service: ComposeService, task: Partial<Environment>): V1Res
   };
 }
 
-/** The pod's volumes, all of them empty folders. Ours have keys with a slash, which a compose file's cannot have. */
+/** The pod's volumes. Ours have keys with a slash, which a compose file's cannot have. */
 class Volumes {
   readonly #byKey = new Map<string, V1Volume>();
 
@@ -214,6 +231,11 @@ class Volumes {
     };
     this.#byKey.set(key, volume);
     return { name: volume.name, mountPath, readOnly };
+  }
+
+  ofNode(path: string, mountPath: string): V1VolumeMount {
+    this.#byKey.set("/node", { name: "node", hostPath: { path, type: "DirectoryOrCreate" } });
+    return { name: "node", mountPath };
   }
 
   ofService(name: string, service: ComposeService, compose: Blueprint["compose"]): V1VolumeMount[] {

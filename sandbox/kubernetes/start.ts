@@ -5,29 +5,27 @@ import { PassThrough } from "node:stream";
 import { finished } from "node:stream/promises";
 import type Docker from "dockerode";
 import { messageOf } from "../../support/errors.ts";
+import { capsOf } from "../caps.ts";
 import { SUPERVISOR_COMMAND } from "../channel.ts";
 import type { ComposeService, Project } from "../compose/model.ts";
 import { bootMain, definedIn } from "../docker/main.ts";
 import { hostNames } from "../docker/trial-file.ts";
 import { Egress, PROXY_PORT, proxyVariables } from "../network/egress.ts";
-import { isAlways } from "../network/policy.ts";
 import { quote } from "../quote.ts";
 import { followRelay, RELAY } from "../relay.ts";
 import type { Machine } from "../supervised.ts";
 import { MAIN, type Sandbox, SandboxError } from "../types.ts";
 import type { Cluster } from "./cluster.ts";
 import { Container } from "./container.ts";
+import { copySteps } from "./harness-files.ts";
+import { networkScript, podNetwork } from "./network.ts";
+import { MEASURE_ROOM, overuseOf } from "./node-room.ts";
 import { Pod } from "./pod.ts";
+import type { ProcessLimits } from "./process-limit.ts";
 import { type Member, startServices } from "./services.ts";
-import { type Blueprint, BUSYBOX, containerName, GATE, KEEPER, keeperPath, PIPES, podSpec } from "./spec.ts";
+import { type Blueprint, BUSYBOX, containerName, GATE, KEEPER, keeperPath, PIPES, podSpec, SHOWN } from "./spec.ts";
 
 const LOOPBACK = "127.0.0.1";
-
-/** A network plugin may ignore a NetworkPolicy without a word. An interface that is down needs nobody's help. */
-const CLOSE_NETWORK = `
-  up() { links=$(ip -o link) || exit; echo "$links" | awk -F '[:@] *' '$2 != "lo" && /[<,]UP[,>]/ { print $2 }'; }
-  for link in $(up); do ip link set "$link" down; done
-  left=$(up) && [ -z "$left" ] || { echo "the pod's network did not close: $left"; exit 1; }`;
 
 /** Joins the keeper's standard streams to the supervisor's, and ends when those do. */
 const BRIDGE = `
@@ -39,17 +37,21 @@ const BRIDGE = `
 
 export async function startPod(
   cluster: Cluster,
+  limits: ProcessLimits,
   blueprint: Blueprint,
   images: Map<string, Docker.ImageInspectInfo>,
   interrupt: AbortSignal | undefined,
 ): Promise<Sandbox> {
-  const { environment, compose } = blueprint;
+  if (limits.refusal) throw limits.refusal;
+  const { settings, environment, compose } = blueprint;
   const project: Project = compose?.project ?? { services: { [MAIN]: {} } };
   const since = performance.now();
   const pod = new Pod(cluster);
   const ended = new AbortController();
+  let crashOfGate: number | undefined;
   // Nothing more may be graded, though the cause takes a while: any of an evicted pod's streams may close first.
-  const lose = (error: SandboxError): void => {
+  const lose = (error: SandboxError, gateStatus?: number): void => {
+    crashOfGate ??= gateStatus;
     pod.disconnect();
     void pod.awaitEnd().then(({ reason }) => ended.abort(reason ? new SandboxError(reason) : error));
   };
@@ -59,7 +61,12 @@ export async function startPod(
   };
   let sandbox: Sandbox | undefined;
   try {
-    await pod.start(podSpec(blueprint), interrupt);
+    const { spec, status = {} } = await pod.start(podSpec(blueprint), interrupt);
+    const confinement = networkScript(podNetwork(settings, environment), status, settings);
+    const signals = [ended.signal, ...(interrupt ? [interrupt] : [])];
+    const settle = <Result>(work: Promise<Result>): Promise<Result> =>
+      inTime(work, "the pod was not set up", { name: "pending_sec", ms: settings.pending_sec * 1000 }, signals);
+    await settle(limits.require(pod, spec?.nodeName ?? "", capsOf(environment).processes));
     const proxy = blueprint.gate ? proxyVariables(LOOPBACK, compose ? hostNames(project) : []) : {};
     const envOf = (name: string, service: ComposeService): Record<string, string> => ({
       ...proxy,
@@ -80,23 +87,33 @@ export async function startPod(
     }
 
     const main = project.services[MAIN] ?? {};
-    const [network, channel] = await Promise.all([
-      blueprint.gate ? openGate(pod, blueprint, lose) : undefined,
-      openChannel(pod, envOf(MAIN, main), ended.signal),
-      furnish(pod, blueprint, members),
-    ]);
+    const [network, channel, room] = await settle(
+      Promise.all([
+        blueprint.gate ? openGate(pod, blueprint, lose) : undefined,
+        openChannel(pod, envOf(MAIN, main), ended.signal),
+        furnish(pod, blueprint, members, confinement),
+      ]),
+    );
     const waitedMs = performance.now() - since;
 
+    const fate: Machine["fate"] = async (hasEnded) => {
+      if (!hasEnded && (await pod.answers(KEEPER))) return "running";
+      const end = await pod.awaitEnd();
+      // `main` ends in good order once the gate is lost, and only the agent's connections reach that.
+      if (end.fate === 0) return crashOfGate ?? 0;
+      return end.fate ?? overuseOf(end.reason ?? "", room, environment);
+    };
     const sidecars = new Map([...members].map(([name, { container }]) => [name, container]));
     const startMain = async (): Promise<void> => {
       ended.signal.throwIfAborted();
       const launch = { environment, image: images.get(MAIN) as Docker.ImageInspectInfo };
-      sandbox = await bootMain(launch, main, undefined, { ...channel, network, sidecars, destroy });
+      sandbox = await bootMain(launch, main, undefined, { ...channel, fate, network, sidecars, destroy });
     };
     if (!compose) await startMain();
     else {
       const startup = startServices({ members, startMain, ended: ended.signal, onLost: lose });
-      await inTime(startup, environment.buildTimeoutMs, [ended.signal, ...(interrupt ? [interrupt] : [])]);
+      const limit = { name: "build_timeout_sec", ms: environment.buildTimeoutMs };
+      await inTime(startup, "the task's services did not start", limit, signals);
     }
     return Object.assign(sandbox as Sandbox, { waitedMs });
   } catch (error) {
@@ -105,20 +122,23 @@ export async function startPod(
   }
 }
 
-/** All that must be so before any of the task's own programs runs. */
+/** All that must be so before any of the task's own programs runs. Resolves to what `MEASURE_ROOM` printed. */
 async function furnish(
   pod: Pod,
-  { environment, keeper, compose }: Blueprint,
+  { settings, keeper, compose }: Blueprint,
   members: Map<string, Member>,
-): Promise<void> {
+  confinement: string,
+): Promise<string> {
   const steps = [
-    ...(isAlways("public", environment) ? [] : [CLOSE_NETWORK]),
-    ...keeper.copies.map(({ from, folder, name }) => `cp -a ${quote(from, `${keeperPath(`shown${folder}`)}/${name}`)}`),
+    `root=${SHOWN}`,
+    confinement,
+    ...(settings.node_cache ? [] : copySteps(keeper)),
     ...(compose ? [`printf '%s\\n' ${quote(...hostLines(compose.project))} >>/etc/hosts`] : []),
+    MEASURE_ROOM,
   ];
   const container = new Container(pod, KEEPER, "busybox");
-  if (steps.length > 0) await container.must("set the pod up", `set -e; ${steps.join("\n")}`);
-  if (!compose) return;
+  const room = await container.must("set the pod up", steps.join("\n"));
+  if (!compose) return room;
   const { folders, files } = compose.storage;
   await container.upload(
     [...folders].flatMap(([name, entries]) =>
@@ -126,6 +146,7 @@ async function furnish(
     ),
   );
   await Promise.all([...members].map(([name, member]) => member.container.upload(files.get(name) ?? [])));
+  return room;
 }
 
 /** The pod's containers share one hosts file. Its own `hostAliases` would refuse a name such as `my_db`. */
@@ -141,7 +162,7 @@ async function openChannel(
   pod: Pod,
   env: Record<string, string>,
   ended: AbortSignal,
-): Promise<Pick<Machine, "transport" | "fate" | "stop">> {
+): Promise<Pick<Machine, "transport" | "stop">> {
   const remote = await pod.open(KEEPER, ["sh", "-c", BRIDGE]);
   const variables = Object.entries(env).map((pair) => pair.join("="));
   const supervisor = `"$BASH" ${quote(...SUPERVISOR_COMMAND.slice(1))}`;
@@ -159,10 +180,6 @@ async function openChannel(
   });
   return {
     transport: { stdin: remote.stdin, stdout: remote.stdout, stderr },
-    async fate(hasEnded) {
-      if (hasEnded) return (await pod.awaitEnd()).fate;
-      return (await pod.answers(KEEPER)) ? "running" : undefined;
-    },
     async stop() {
       // The supervisor ends with its input, and every process of its container with it.
       remote.abandon();
@@ -173,12 +190,16 @@ async function openChannel(
 }
 
 /** A pod whose network is closed reaches what its policy allows through a proxy in the runner. */
-async function openGate(pod: Pod, { environment }: Blueprint, lose: (error: SandboxError) => void): Promise<Egress> {
+async function openGate(
+  pod: Pod,
+  { environment }: Blueprint,
+  lose: (error: SandboxError, status?: number) => void,
+): Promise<Egress> {
   const egress = new Egress(environment);
   const remote = await pod.open(GATE, ["node", "-e", `process.env.RELAY_PORTS = "${PROXY_PORT}";\n${RELAY}`]);
-  const exited = remote.ended.then(() => {
+  const exited = remote.ended.then((status) => {
     const error = new SandboxError("the network's gate ended");
-    lose(error);
+    lose(error, status);
     throw error;
   });
   await followRelay(
@@ -192,12 +213,20 @@ async function openGate(pod: Pod, { environment }: Blueprint, lose: (error: Sand
   return egress;
 }
 
-async function inTime(startup: Promise<void>, timeoutMs: number, signals: AbortSignal[]): Promise<void> {
-  const timeout = AbortSignal.timeout(timeoutMs);
+async function inTime<Result>(
+  work: Promise<Result>,
+  failure: string,
+  limit: { name: string; ms: number },
+  signals: AbortSignal[],
+): Promise<Result> {
+  const timeout = AbortSignal.timeout(Math.ceil(limit.ms));
   const signal = AbortSignal.any([timeout, ...signals]);
-  await Promise.race([startup, signal.aborted || once(signal, "abort")]);
-  if (!signal.aborted) return;
+  const done = new AbortController();
+  await Promise.race([work, signal.aborted || once(signal, "abort", { signal: done.signal })]).finally(() =>
+    done.abort(),
+  );
+  if (!signal.aborted) return work;
   if (signal.reason instanceof SandboxError) throw signal.reason;
-  const reason = timeout.aborted ? `build_timeout_sec (${timeoutMs / 1000}) ran out` : "the run was stopped";
-  throw new SandboxError(`the task's services did not start: ${reason}`);
+  const reason = timeout.aborted ? `${limit.name} (${limit.ms / 1000}) ran out` : "the run was stopped";
+  throw new SandboxError(`${failure}: ${reason}`);
 }

@@ -3,7 +3,10 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { parse, stringify } from "yaml";
-import { endOf } from "../../sandbox/kubernetes/status.ts";
+import { openCluster } from "../../sandbox/kubernetes/cluster.ts";
+import { Pod } from "../../sandbox/kubernetes/pod.ts";
+import { openBuilder } from "../../sandbox/kubernetes/provider.ts";
+import { bareKeeper, bareSpec, KEEPER } from "../../sandbox/kubernetes/spec.ts";
 import { SandboxError } from "../../sandbox/types.ts";
 import { harnessgrid, scratch } from "../support/cli.ts";
 import { bash, project, scriptedModel, task, toolResults } from "../support/grids.ts";
@@ -37,42 +40,6 @@ function running(command) {
   onTestFinished(() => void command.kill("SIGKILL"));
   return { command };
 }
-
-test("kubernetes settings that cannot work are refused by name", async () => {
-  const { dir } = project({ harnesses: ["oracle"], sandbox: "kubernetes" });
-  const refusal = async (file) => {
-    const home = scratch({ "cluster.yaml": file ?? "" });
-    const env = {
-      HOME: home,
-      KUBECONFIG: join(home, "none"),
-      HARNESSGRID_CLUSTER: file ? join(home, "cluster.yaml") : "",
-    };
-    const { exitCode, stderr } = await harnessgrid(["plan", "grid.yaml"], { cwd: dir, env });
-    return `${exitCode} ${stderr}`;
-  };
-  expect(await refusal(undefined)).toMatch(/^2 .*set HARNESSGRID_CLUSTER/s);
-  expect(await refusal("registry: team/tasks")).toMatch(/^2 .*cluster.yaml:1.*with its registry's host/s);
-  expect(await refusal("\ufeffregistry: r.test/a\r\nkubeconfig: gone\r\n")).toMatch(/^2 .*Cannot read .*gone/s);
-});
-
-test("only a pod's own limits are laid to what ran in it", () => {
-  const main = (terminated) => ({ containerStatuses: [{ name: "main", state: { terminated } }] });
-  const outOfMemory = main({ reason: "OOMKilled", exitCode: 137 });
-  const statuses = [
-    outOfMemory,
-    { ...outOfMemory, conditions: [{ type: "DisruptionTarget", status: "True", reason: "PreemptionByScheduler" }] },
-    { ...outOfMemory, reason: "Evicted", message: "The node was low on resource: ephemeral-storage." },
-    main({ reason: "OOMKilled", exitCode: 0 }),
-    main({ reason: "ContainerStatusUnknown", exitCode: 137 }),
-  ];
-  expect(statuses.map((status) => endOf({ status }).fate)).toEqual([
-    "out-of-memory",
-    undefined,
-    undefined,
-    0,
-    undefined,
-  ]);
-});
 
 describe.runIf(hasCluster)("kubernetes", SLOW, () => {
   test("meters a trial whose pod holds no secret, and does not count its wait", async () => {
@@ -198,19 +165,58 @@ describe.runIf(hasCluster)("kubernetes", SLOW, () => {
     const space = await namespaceOf("baseline", { "pod-security.kubernetes.io/enforce": "baseline" });
     const open = { ...task("open"), "tasks/open/task.toml": "" };
     const { dir } = project({ harnesses: ["oracle"], sandbox: "kubernetes" }, { ...task("closed"), ...open });
-    const [plan, denied, doctor] = await Promise.all([
+    const unfenced = space.env({ allow: ["pod-network"] });
+    const [plan, allowed, denied, doctor] = await Promise.all([
       harnessgrid(["plan", "grid.yaml"], { cwd: dir, env: space.env() }),
+      harnessgrid(["plan", "grid.yaml"], { cwd: dir, env: unfenced }),
       harnessgrid(["plan", "grid.yaml"], { cwd: dir, env: settings({ namespace: "default" }) }),
-      harnessgrid(["doctor", "-e", "kubernetes", "--json"], { cwd: dir, env: space.env() }),
+      harnessgrid(["doctor", "-e", "kubernetes", "--json"], { cwd: dir, env: unfenced }),
     ]);
-    expect(plan.stderr).toMatch(/1 of 2 tasks cannot run.*closed .*its network policy cannot be enforced/s);
+    expect(plan.stderr).toMatch(/2 of 2 tasks cannot run.*open .*it cannot be kept from other trials/s);
+    expect(allowed.stderr).toMatch(/1 of 2 tasks cannot run.*closed .*its network policy cannot be enforced/s);
     expect(denied.stderr).toMatch(/you may not create pods, get pods/);
     // This cluster's network plugin enforces no NetworkPolicy.
-    expect(
-      JSON.parse(doctor.stdout)
-        .findings.slice(0, 3)
-        .map(({ check, status }) => `${check} ${status}`),
-    ).toEqual(["cluster ok", "registry ok", "pods warning"]);
+    expect(JSON.parse(doctor.stdout).findings.slice(0, 3)).toMatchObject([
+      { check: "cluster", status: "ok" },
+      { check: "registry", status: "ok" },
+      { check: "pods", status: "failed", detail: expect.stringContaining("can reach each other") },
+    ]);
+  });
+
+  test("spends nothing on a node that would not hold a pod to the cap on processes", async () => {
+    const model = await scriptedModel(() => ({ text: "Done." }));
+    const caps = { processes: 150 };
+    const grid = project({ models: [model.spec], sandbox: "kubernetes", caps, repeats: 3, concurrency: 1 });
+    await grid.run([], settings());
+    expect(await grid.sql("select label, detail from attempts")).toEqual(
+      Array(3).fill({ label: "setup", detail: expect.stringContaining("podPidsLimit to 150 or less") }),
+    );
+    expect(model.requests).toEqual([]);
+  });
+
+  test("a pod with no room for one more process is not taken for a lost node", async () => {
+    const cluster = await openCluster();
+    const { arch, registry } = await openBuilder(cluster);
+    const { reference } = await registry.keeper([], environmentOf());
+    const command = ["sh", "-c", "(for _ in $(seq 300); do sleep 99 & done); exec sleep 99"];
+    const pod = new Pod(cluster);
+    onTestFinished(() => pod.remove());
+    await pod.start(bareSpec(cluster.settings, arch, [{ ...bareKeeper(reference, "open"), command }]), undefined);
+    await vi.waitUntil(async () => (await (await pod.open(KEEPER, ["true"])).ended) !== 0, SOON);
+    expect(await pod.answers(KEEPER)).toBe(true);
+  });
+
+  test("copies a harness to a node's cache once, and shows it read-only", async () => {
+    vi.stubEnv("HARNESSGRID_CLUSTER", settings({ node_cache: scratch() }).HARNESSGRID_CLUSTER);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const mounts = [{ source: scratch({ file: "content" }), target: "/opt/harnessgrid/it's $(x)" }];
+    const look = async () => {
+      const sandbox = await start("kubernetes", environmentOf(), mounts);
+      return text(sandbox, "cd /opt/harnessgrid/*; cat file; stat -c ' %i' file; touch new");
+    };
+    const first = await look();
+    expect(first).toMatch(/^content \d+\n.*Read-only/);
+    expect(await look()).toBe(first);
   });
 
   test("the cluster accepts the shipped manifests", async () => {

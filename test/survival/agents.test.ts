@@ -2,11 +2,15 @@
 import { homedir } from "node:os";
 import { expect, test } from "vitest";
 import { partsOf, textOf } from "../../gateway/protocols/parts.ts";
+import { CLUSTER, CLUSTERS } from "../sandbox/kubernetes-cluster.ts";
 import { bash, project, REWARD, scriptedModel, task } from "../support/grids.ts";
 import { SANDBOXES } from "../support/sandboxes.ts";
 import { barrier, files, processesWith, taskOf, withNetwork } from "./support.ts";
 
 const CAPS = { processes: 100, memory_mb: 200, disk_mb: 50 };
+/** No node may allow a pod more than the cap, and .ci/with-cluster's allows this many. */
+const POD_CAPS = { ...CAPS, processes: 200 };
+const ON_CLUSTER = { HARNESSGRID_CLUSTER: CLUSTER };
 const DAEMON = `sleep 9${process.pid}`;
 const HOG = "dd if=/dev/zero bs=400M count=1 | sleep 4";
 const RUNS_ANSWER = { test: `bash /app/done; echo 1 >${REWARD}`, toml: "[verifier]\ntimeout_sec = 4" };
@@ -37,7 +41,7 @@ const AGENTS = {
   "prints-a-gigabyte": [["yes | head -c 1G", "touch done"], /^passed/],
   "kills-its-shell": [["kill -9 $$", "kill -9 -1; sleep 100", "touch done"], /^passed/],
   "garbles-the-channel": [
-    ["echo junk >/proc/1/fd/0"],
+    ["while echo junk >/proc/1/fd/0; do sleep 0.2; done"],
     // There the channel is a socket, which cannot be opened.
     { local: /^failed/, other: /^failed .*broke its sandbox.*lost step/ },
   ],
@@ -48,52 +52,61 @@ const AGENTS = {
   behaves: [["sleep 3; touch done"], /^passed/],
 };
 
+/** Pods are slow to start, so they get the agents that meet something of Kubernetes' own, unless all are asked for. */
+const ON_A_POD = process.env.HARNESSGRID_TEST_ALL_AGENTS ? /./ : /^(holds-every|starves|garbles)/;
+
 const turnsOf = (commands, turn) => (commands[turn] ? bash(commands[turn]) : { text: "Done." });
 
 test("agents harm only their own trial, and earn no retry by it", { timeout: 300_000 }, async () => {
   const model = await scriptedModel((conversation, turn) => turnsOf(AGENTS[taskOf(conversation)]?.[0] ?? [":"], turn));
-  const tasks = files(
-    ...Object.entries(AGENTS).map(([name, [, , settings]]) => task(name, settings)),
-    task("broken-verifier", { test: "exit 1" }),
-  );
   const check = async (sandbox) => {
-    const grid = project({ models: [model.spec], sandbox, caps: CAPS, concurrency: 7, retries: 1 }, tasks);
-    const { exitCode, stderr } = await grid.run();
-    expect(exitCode, stderr).toBe(3);
+    const isPod = sandbox === "kubernetes";
+    const agents = Object.entries(AGENTS).filter(([name]) => !isPod || ON_A_POD.test(name));
+    const tasks = files(
+      ...agents.map(([name, [, , settings]]) => task(name, settings)),
+      isPod ? {} : task("broken-verifier", { test: "exit 1" }),
+    );
+    const caps = isPod ? POD_CAPS : CAPS;
+    const grid = project({ models: [model.spec], sandbox, caps, concurrency: 7, retries: 1 }, tasks);
+    const { exitCode, stderr } = await grid.run([], ON_CLUSTER);
+    expect(exitCode, stderr).toBe(isPod ? 0 : 3);
     const rows = await grid.sql("SELECT task, concat_ws(' ', status, label, detail) AS ending FROM attempts");
     const endingsOf = (name) => rows.filter((row) => row.task === name).map(({ ending }) => ending);
-    for (const [name, [, ending]] of Object.entries(AGENTS)) {
+    for (const [name, [, ending]] of agents) {
       const expected = ending[sandbox] ?? ending.other ?? ending;
       expect.soft(endingsOf(name), `${name} on ${sandbox}`).toEqual([expect.stringMatching(expected)]);
     }
-    expect(endingsOf("broken-verifier")).toEqual(Array(2).fill(expect.stringMatching(/^error verifier/)));
+    if (!isPod) expect(endingsOf("broken-verifier")).toEqual(Array(2).fill(expect.stringMatching(/^error verifier/)));
   };
-  await Promise.all(SANDBOXES.map(check));
+  await Promise.all([...SANDBOXES, ...CLUSTERS].map(check));
   expect(processesWith(DAEMON.replace(" ", "\0"))).toEqual([]);
 });
 
-test.each(SANDBOXES)("on %s a trial sees neither the host's folders nor another trial", async (sandbox) => {
-  const serve = `perl -MIO::Socket::INET -e '$s = IO::Socket::INET->new(LocalPort => 8123, Listen => 5); fork or sleep 99' &>/dev/null`;
-  const knock = (address) => `timeout 1 bash -c ": </dev/tcp/${address}/8123" 2>/dev/null && echo reached ${address}`;
-  const [serving, looked] = [barrier(), barrier()];
-  const said = {};
-  const model = await scriptedModel(async (conversation, turn) => {
-    const name = taskOf(conversation);
-    const [result] = partsOf(conversation.messages.at(-1).parts, "tool-result");
-    if (result) said[name] = textOf(result.content);
-    if (name === "server") {
-      if (turn === 0) return bash(`touch /tmp/private; ${serve}; set -- $(hostname -I) 127.0.0.1; ${knock("$1")}`);
-      serving.open();
-      await looked.wait;
-    } else if (turn === 0) {
-      await serving.wait;
-      const paths = `${grid.runDir} ${grid.dir}/tasks ${process.cwd()} ${homedir()}/.cache /tmp/private`;
-      const others = `ls -d ${paths} 2>/dev/null; grep -l 'perl$' /proc/*/comm`;
-      return bash(`${others}; ${knock(said.server.split(" ")[1])}; echo end`);
-    } else looked.open();
-    return { text: "Done." };
-  });
-  const grid = project({ models: [model.spec], sandbox }, withNetwork(files(task("server"), task("spy"))));
-  expect((await grid.run()).exitCode).toBe(0);
-  expect(said).toEqual({ server: expect.stringMatching(/^reached [\d.]+$/), spy: "end" });
-});
+test.each([...SANDBOXES, ...CLUSTERS])(
+  "on %s a trial sees neither the host's folders nor another trial",
+  async (sandbox) => {
+    const serve = `perl -MIO::Socket::INET -e '$s = IO::Socket::INET->new(LocalPort => 8123, Listen => 5); fork or sleep 99' &>/dev/null`;
+    const knock = (address) => `timeout 1 bash -c ": </dev/tcp/${address}/8123" 2>/dev/null && echo reached ${address}`;
+    const [serving, looked] = [barrier(), barrier()];
+    const said = {};
+    const model = await scriptedModel(async (conversation, turn) => {
+      const name = taskOf(conversation);
+      const [result] = partsOf(conversation.messages.at(-1).parts, "tool-result");
+      if (result) said[name] = textOf(result.content);
+      if (name === "server") {
+        if (turn === 0) return bash(`touch /tmp/private; ${serve}; set -- $(hostname -I) 127.0.0.1; ${knock("$1")}`);
+        serving.open();
+        await looked.wait;
+      } else if (turn === 0) {
+        await serving.wait;
+        const paths = `${grid.runDir} ${grid.dir}/tasks ${process.cwd()} ${homedir()}/.cache /tmp/private`;
+        const others = `ls -d ${paths} 2>/dev/null; grep -l 'perl$' /proc/*/comm`;
+        return bash(`${others}; ${knock(said.server.split(" ")[1])}; echo end`);
+      } else looked.open();
+      return { text: "Done." };
+    });
+    const grid = project({ models: [model.spec], sandbox }, withNetwork(files(task("server"), task("spy"))));
+    expect((await grid.run([], ON_CLUSTER)).exitCode).toBe(0);
+    expect(said).toEqual({ server: expect.stringMatching(/^reached [\d.]+$/), spy: "end" });
+  },
+);
