@@ -18,11 +18,16 @@ spec:
       - action: FailIndex
         onExitCodes: { containerName: runner, operator: In, values: [2, 3] }
   template:
+    metadata:
+      # A runner that is moved throws away the trials that it has under way.
+      annotations:
+        cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+        karpenter.sh/do-not-disrupt: "true"
     spec:
       serviceAccountName: harnessgrid-runner
       restartPolicy: Never
       initContainers:
-        # Builds this shard's images. It listens on a socket only, since trials can reach the pod's address.
+        # Builds this shard's images. It listens on a socket only, since other pods can reach this one's address.
         - name: docker
           image: docker:28-dind
           restartPolicy: Always
@@ -38,6 +43,8 @@ spec:
         - name: runner
           image: YOUR_RUNNER_IMAGE
           workingDir: /work
+          # The engine's socket and the registry's login below are root's.
+          securityContext: { runAsUser: 0 }
           command: [sh, -c]
           args:
             - exec harnessgrid run grid.yaml -e kubernetes -o runs/big --shard "$(expr $JOB_COMPLETION_INDEX + 1)/4"
