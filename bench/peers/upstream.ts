@@ -1,6 +1,7 @@
 // The scripted model, which makes every agent run the same commands.
 import { once } from "node:events";
-import { type AddressInfo, connect, createServer } from "node:net";
+import { createServer, request, type Server } from "node:http";
+import type { AddressInfo } from "node:net";
 import { pipeline } from "node:stream";
 import type { Conversation } from "../../gateway/protocols/types.ts";
 import { startScriptedModel, type Turn } from "../../gateway/scripted/index.ts";
@@ -44,6 +45,18 @@ function stepOf(turn: number, { shell }: Dialect): Turn {
   return shell(command, `Next I will read ${file} from line ${from}.`);
 }
 
+/** Codex as Harbor sets it up tries a WebSocket first. After a 404 it retries for seven seconds, and after a 426 not at all. */
+function doorTo(origin: string): Server {
+  return createServer((incoming, response) => {
+    const { method, headers, url } = incoming;
+    if (headers.upgrade) return void response.writeHead(426, { "content-length": 0 }).end();
+    const onward = request(`${origin}${url}`, { method, headers }, (reply) => {
+      pipeline(reply, response.writeHead(reply.statusCode ?? 502, reply.headers), () => {});
+    });
+    incoming.pipe(onward).on("error", () => response.destroy());
+  });
+}
+
 /** `hold` may keep the reply to a turn back. Turns count from 0. */
 export async function startUpstream(
   dialect: Dialect,
@@ -59,10 +72,7 @@ export async function startUpstream(
     await hold?.(turn);
     return turn < turns ? stepOf(turn, dialect) : dialect.finish;
   });
-  const door = createServer({ noDelay: true }, (socket) => {
-    const port = Number(new URL(model.origin).port);
-    pipeline(socket, connect({ port, host: "127.0.0.1", noDelay: true }), socket, () => {});
-  });
+  const door = doorTo(model.origin);
   await once(door.listen(0, BRIDGE), "listening");
   return {
     url: `${model.origin}/v1`,

@@ -19,7 +19,10 @@ export const oracle: Row = async function* ({ scale, peer }) {
       unit: "s",
       ours: (await performWarm(OURS, work)).seconds,
     };
-    const bare = await seconds(() => pLimit(concurrency).map(Array(trials).fill(0), () => bareTrial(docker, IMAGE)));
+    const limit = pLimit(concurrency);
+    const bare = await seconds(() =>
+      Promise.all(Array.from({ length: trials }, () => limit(bareTrial, docker, IMAGE))),
+    );
     yield { ...line, against: ["Bare engine calls", bare], target: { within: 1.5 } };
     const hasty = await peer(`${HASTY.name} ${concurrency}`, async () => (await performWarm(HASTY, work)).seconds);
     yield { ...line, against: [HASTY.name, hasty], target: { better: 3 } };
