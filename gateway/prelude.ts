@@ -1,5 +1,6 @@
 // The recorded replies that a fork starts with.
 import { type Difference, firstDifference } from "./difference.ts";
+import { HistoryParser } from "./history-parser.ts";
 import { argumentsObject, partsOf, readableText } from "./protocols/parts.ts";
 import type { Conversation, Part, ProtocolName } from "./protocols/types.ts";
 import { conversationOf, type RecordedReply, readExchanges } from "./recorded.ts";
@@ -41,10 +42,11 @@ export class Prelude {
   constructor(trajectoryPath: string, requests: ReadonlyMap<number, Pick<Take, "isSide">>, isSameModel: boolean) {
     this.#isSameModel = isSameModel;
     const takes: Take[] = [];
+    const history = new HistoryParser();
     const last = Math.max(0, ...requests.keys());
     for (const { request, received, reply } of readExchanges(trajectoryPath)) {
       if (request > last && this.#sequels.size > MAX_SEQUELS) continue;
-      const conversation = conversationOf(received);
+      const conversation = conversationOf(received, history);
       const place = placeOf(conversation);
       this.#results.set(request, latestResults(conversation));
       const wanted = requests.get(request);

@@ -5,6 +5,7 @@ import type { Duplex } from "node:stream";
 import { InputError } from "../support/errors.ts";
 import { type Difference, firstDifference } from "./difference.ts";
 import type { Door, Pass } from "./door.ts";
+import { HistoryParser } from "./history-parser.ts";
 import { Intake, sendTokenEstimate } from "./intake.ts";
 import { STATUS_OF } from "./protocols/errors.ts";
 import type { Conversation, Part, Protocol } from "./protocols/types.ts";
@@ -139,8 +140,9 @@ function readTakes(path: string): Take[] {
   if (!existsSync(path))
     throw new InputError(`${path}: there is no trajectory to replay. The attempt called no model.`);
   const takes: Take[] = [];
+  const history = new HistoryParser();
   for (const { request, received, reply } of readExchanges(path)) {
-    takes.push({ request, reply, ...marksOf(conversationOf(received)) });
+    takes.push({ request, reply, ...marksOf(conversationOf(received, history)) });
   }
   takes.sort((a, b) => a.request - b.request);
   const latest = new Map(takes.map((take) => [take.digest, take]));
