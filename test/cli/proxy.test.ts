@@ -5,7 +5,7 @@ import { createServer, request } from "node:http";
 import { createServer as createTlsServer } from "node:https";
 import { connect } from "node:net";
 import { join } from "node:path";
-import { execa } from "execa";
+import { execa, execaSync } from "execa";
 import fc from "fast-check";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { runTool } from "../../adapters/install/tool.ts";
@@ -13,6 +13,7 @@ import { proxyEnvironment, proxyEnvironmentOfBuilds, proxyFor } from "../../supp
 import { installingHost } from "../adapters/host.ts";
 import { harnessgrid, scratch, writeFiles } from "../support/cli.ts";
 import { project, scriptedModel, task } from "../support/grids.ts";
+import { available } from "../support/needs.ts";
 import { hasDocker } from "../support/sandboxes.ts";
 
 async function listening(server) {
@@ -53,7 +54,9 @@ async function startProxy(origin, tlsPort = undefined) {
   return { address: `127.0.0.1:${await listening(server)}`, seen };
 }
 
-test("provider calls and doctor use the env file's proxy, with its password, for all but loopback", async () => {
+const hasOpenssl = available("openssl", !execaSync("openssl", ["version"], { reject: false }).failed);
+
+test.runIf(hasOpenssl)("provider calls and doctor use the env file's proxy, but not for loopback", async () => {
   const model = await scriptedModel(() => ({ text: "No." }));
   const far = ["https://tls.test", "http://plain.test:8000"];
   const models = [...far, model.origin].map((it, index) => ({ ...model.spec, id: `m${index}`, base_url: `${it}/v1` }));
