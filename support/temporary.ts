@@ -1,4 +1,4 @@
-import { readdirSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -36,4 +36,11 @@ export function temporaryFiles(): Leftover[] {
 /** In the order given. What will not go is left for `clean` to report. */
 export async function removeAbandoned(leftovers: Leftover[]): Promise<void> {
   for (const { owner, remove } of leftovers) if (ownershipOf(owner) === "abandoned") await remove().catch(() => {});
+}
+
+/** Gives a temporary folder a name that outlasts this process, for a user to look into. */
+export function keepTemporary(dir: string, word: string): string {
+  const kept = mkdtempSync(join(tmpdir(), `harnessgrid-${word}-`));
+  renameSync(dir, kept);
+  return kept;
 }

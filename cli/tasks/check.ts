@@ -3,7 +3,7 @@ import { counted } from "../../analysis/wording.ts";
 import { checkTasks, type TaskCheck } from "../../runner/authoring/check.ts";
 import { planTasks } from "../../runner/authoring/rehearse.ts";
 import type { Overrides } from "../../runner/grid.ts";
-import { temporaryPrefix } from "../../support/temporary.ts";
+import { keepTemporary, temporaryPrefix } from "../../support/temporary.ts";
 import { EXIT } from "../exit-codes.ts";
 import { print, printJson, printNote } from "../print.ts";
 import { untilStopped } from "../stopping.ts";
@@ -19,7 +19,6 @@ export async function check(operands: string[], overrides: Overrides, { json }: 
   const { tasks, repeats, provider } = plan;
   printNote(`Checking ${counted(tasks.length, "task")} on ${provider.name}, with ${counted(repeats, "repeat")}.`);
   const dir = mkdtempSync(temporaryPrefix());
-  let keepsRun = false;
   let [done, lastNote] = [0, Date.now()];
   const onAttempt = (): void => {
     done++;
@@ -31,12 +30,13 @@ export async function check(operands: string[], overrides: Overrides, { json }: 
     const checks = await checkTasks({ plan, dir, interrupt, onAttempt });
     if (interrupt.aborted) return;
     const verdict = (["failed", "inconclusive"] as const).find((it) => count(checks, it) > 0) ?? "passed";
-    keepsRun = checks.some(({ findings }) => findings.some((finding) => finding.check !== "reach"));
-    if (json) printJson({ verdict, sandbox: provider.name, repeats, run: keepsRun ? dir : null, tasks: checks });
+    const hasLogs = checks.some(({ findings }) => findings.some((finding) => finding.check !== "reach"));
+    const run = hasLogs ? keepTemporary(dir, "check") : null;
+    if (json) printJson({ verdict, sandbox: provider.name, repeats, run, tasks: checks });
     else print(report(checks));
-    if (keepsRun) printNote(`The trials and their logs are in ${dir}.`);
+    if (run) printNote(`The trials and their logs are in ${run}.`);
     process.exitCode = EXITS[verdict];
-  }).finally(() => keepsRun || rmSync(dir, { recursive: true, force: true }));
+  }).finally(() => rmSync(dir, { recursive: true, force: true }));
 }
 
 function count(checks: TaskCheck[], verdict: TaskCheck["verdict"]): number {

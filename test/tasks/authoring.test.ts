@@ -21,7 +21,7 @@ async function check(cwd, ...flags) {
   expect(stdout, stderr).not.toBe("");
   const said = ({ findings }) => findings.map((it) => `${it.check}: ${it.message}`).join("\n");
   const byTask = (part) => Object.fromEntries(JSON.parse(stdout).tasks.map((it) => [it.task, part(it)]));
-  return { exitCode, said: byTask(said), tasks: byTask((it) => it) };
+  return { exitCode, run: JSON.parse(stdout).run, said: byTask(said), tasks: byTask((it) => it) };
 }
 
 describe("new and shell", () => {
@@ -111,7 +111,8 @@ describe("check", () => {
       ...stepped("leaks-first", { "steps/a/workdir/next": solveB }),
       ...stepped("leaks-later", { "steps/b/workdir/next": solveB }),
     });
-    const { exitCode, said, tasks } = await check(cwd, "-e", "local", "-k", "1");
+    const { exitCode, run, said, tasks } = await check(cwd, "-e", "local", "-k", "1");
+    expect(readdirSync(run)).toContain("trials");
     const leak = "reach: The agent can read steps/b/solution/solve.sh at /app/next.";
     expect([exitCode, said]).toEqual([
       1,
