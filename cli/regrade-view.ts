@@ -4,6 +4,7 @@ import { regradeRun, type TaskRegrade } from "../runner/regrade/regrade.ts";
 import { EXIT } from "./exit-codes.ts";
 import { print, printJson, printNote } from "./print.ts";
 import { type ReplayFlags, replaySettings } from "./replay-view.ts";
+import { untilStopped } from "./stopping.ts";
 
 export type RegradeFlags = Omit<ReplayFlags, "nConcurrent"> & {
   nConcurrent?: string;
@@ -14,17 +15,19 @@ export type RegradeFlags = Omit<ReplayFlags, "nConcurrent"> & {
 export async function printRegrade(run: string, names: string[], flags: RegradeFlags): Promise<void> {
   const settings = replaySettings({ nConcurrent: "4", ...flags });
   let done = 0;
-  const tasks = await regradeRun(run, names, {
-    ...settings,
-    old: flags.old ?? [],
-    partial: flags.partial === true,
-    onResult: ({ status, trial }, total) =>
-      printNote(`[${++done}/${total}] ${status === "error" ? "no grade" : status}  ${trial}`),
-  });
+  const tasks = await untilStopped((interrupt) =>
+    regradeRun(run, names, {
+      ...settings,
+      interrupt,
+      old: flags.old ?? [],
+      partial: flags.partial === true,
+      onResult: ({ status, trial }, total) =>
+        printNote(`[${++done}/${total}] ${status === "error" ? "no grade" : status}  ${trial}`),
+    }),
+  );
   const trials = tasks.flatMap((task) => task.trials);
   const graded = trials.filter(({ status }) => status !== "error");
-  if (settings.interrupt.aborted) process.exitCode = EXIT.interrupted;
-  else if (graded.length < trials.length) process.exitCode = EXIT.incomplete;
+  if (graded.length < trials.length) process.exitCode ??= EXIT.incomplete;
 
   const changed = graded.filter(hasChanged).length;
   if (flags.json)

@@ -4,7 +4,7 @@ import { type ReplayOptions, type ReplayResult, replayAttempts } from "../runner
 import { InputError } from "../support/errors.ts";
 import { EXIT } from "./exit-codes.ts";
 import { print, printJson, printNote } from "./print.ts";
-import { STOP_SIGNALS } from "./stopping.ts";
+import { untilStopped } from "./stopping.ts";
 
 export interface ReplayFlags {
   path?: string[];
@@ -24,39 +24,29 @@ const VERDICTS: Record<ReplayResult["verdict"], string> = {
 };
 
 /** What `replay` and `regrade` have in common. */
-export function replaySettings(flags: ReplayFlags): Omit<ReplayOptions, "onResult"> {
+export function replaySettings(flags: ReplayFlags): Omit<ReplayOptions, "onResult" | "interrupt"> {
   if (!/^[1-9]\d{0,3}$/.test(flags.nConcurrent.trim())) {
     throw new InputError(`-n: "${flags.nConcurrent}" is not a number of trials from 1 to 9999.`);
   }
-  const interrupt = new AbortController();
-  // Once, so that a second Ctrl-C ends the process.
-  for (const signal of STOP_SIGNALS) process.once(signal, () => interrupt.abort());
   const { path: tasks = [], env: sandbox, trust, allow, passEnv } = flags;
-  return {
-    tasks,
-    sandbox,
-    trust,
-    allow,
-    passEnv,
-    concurrency: Number(flags.nConcurrent),
-    interrupt: interrupt.signal,
-    note: printNote,
-  };
+  return { tasks, sandbox, trust, allow, passEnv, concurrency: Number(flags.nConcurrent), note: printNote };
 }
 
 export async function printReplay(first: string, others: string[], flags: ReplayFlags): Promise<void> {
   const settings = replaySettings(flags);
   const selection = selectAttempts(first, others);
   let done = 0;
-  const results = await replayAttempts(selection, {
-    ...settings,
-    onResult: ({ verdict, trial }) => printNote(`[${++done}/${selection.attempts.length}] ${verdict}  ${trial}`),
-  });
+  const results = await untilStopped((interrupt) =>
+    replayAttempts(selection, {
+      ...settings,
+      interrupt,
+      onResult: ({ verdict, trial }) => printNote(`[${++done}/${selection.attempts.length}] ${verdict}  ${trial}`),
+    }),
+  );
 
   const has = (...verdicts: ReplayResult["verdict"][]): boolean => results.some((it) => verdicts.includes(it.verdict));
-  if (settings.interrupt.aborted) process.exitCode = EXIT.interrupted;
-  else if (has("diverged", "grade-differs")) process.exitCode = EXIT.checkFailed;
-  else if (has("error")) process.exitCode = EXIT.incomplete;
+  if (has("diverged", "grade-differs")) process.exitCode ??= EXIT.checkFailed;
+  else if (has("error")) process.exitCode ??= EXIT.incomplete;
 
   const { attempts, unreplayable } = selection;
   if (flags.json) return printJson({ chosen: attempts.length, unreplayable, replays: results });

@@ -1,6 +1,6 @@
 import { EXIT } from "./exit-codes.ts";
 
-export const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** Lets Ctrl-C end `work` in good order, and sets the exit code. A second one ends the process at once. */
 export async function untilStopped<Result>(work: (interrupt: AbortSignal) => Promise<Result>): Promise<Result> {

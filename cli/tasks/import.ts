@@ -1,8 +1,8 @@
 import { counted } from "../../analysis/wording.ts";
 import { byRemark, importTasks } from "../../tasks/import/index.ts";
 import type { ImportOptions } from "../../tasks/import/types.ts";
-import { EXIT } from "../exit-codes.ts";
 import { print, printJson, printNote } from "../print.ts";
+import { untilStopped } from "../stopping.ts";
 
 export async function runImport(
   format: string,
@@ -10,13 +10,12 @@ export async function runImport(
   flags: ImportOptions & { output: string; json?: boolean },
 ): Promise<void> {
   // Being ended outright would leave half-written tasks.
-  const interrupt = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => interrupt.abort());
-  const imported = await importTasks(format, source, flags.output, flags, interrupt.signal).catch((error) => {
-    if (!interrupt.signal.aborted) throw error;
-    printNote("Stopped. Nothing was written.");
-    process.exitCode = EXIT.interrupted;
-  });
+  const imported = await untilStopped((interrupt) =>
+    importTasks(format, source, flags.output, flags, interrupt).catch((error) => {
+      if (!interrupt.aborted) throw error;
+      printNote("Stopped. Nothing was written.");
+    }),
+  );
   if (!imported) return;
   if (flags.json) return printJson(imported);
 
