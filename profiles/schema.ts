@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { parseMoney } from "../billing/money.ts";
-import { closedObject, keyword, parsedBy } from "../support/schema.ts";
+import { closedObject, keyword, oneOrMore, parsedBy } from "../support/schema.ts";
 import { mcpServerSchema, variablesSchema } from "./mcp.ts";
 
 /** Timers overflow at 24 days, and then fire at once. */
@@ -16,14 +16,6 @@ export const limitsSchema = closedObject({
 export type TrialLimits = z.output<typeof limitsSchema>;
 
 const word = z.string().trim().min(1);
-
-/** People write a list of one without the brackets. */
-export function oneOrMore<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[], unknown> {
-  return z.preprocess(
-    (value) => (Array.isArray(value) ? value : value === null ? [] : [value]),
-    z.array(item).max(1_000),
-  );
-}
 
 export const switchSchema = z.union([z.boolean(), z.null(), z.record(z.string(), z.json())], {
   error: "must be true, false or the plugin's settings",

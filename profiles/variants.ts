@@ -1,20 +1,17 @@
 // Profiles that a grid makes from others, each by one more layer: a plugin more or less, or a value of a setting.
 import { z } from "zod";
 import { InputError } from "../support/errors.ts";
-import { checked, closedObject, type Locate } from "../support/schema.ts";
+import { checked, closedObject, type Locate, oneOrMore } from "../support/schema.ts";
 import { suggest } from "../support/suggest.ts";
 import { at, readStack, type Stack } from "./layers.ts";
 import { resolveStack } from "./load.ts";
 import { switchesOf } from "./plugin-layers.ts";
-import { limitsSchema, oneOrMore, pluginsSchema, profileSchema, type Written } from "./schema.ts";
+import { limitsSchema, pluginsSchema, profileSchema, type Written } from "./schema.ts";
 import type { Profile } from "./types.ts";
 
 type Value = string | number;
 
-const values = oneOrMore(z.union([z.string(), z.number()], "must be text or a number")).refine(
-  (list) => list.length > 0,
-  "must not be empty",
-);
+const values = oneOrMore(z.union([z.string(), z.number()], "must be text or a number"), { mayBeEmpty: false });
 const ablationSchema = closedObject({
   base: z.string().trim().min(1),
   add: pluginsSchema.optional(),

@@ -5,16 +5,14 @@ import { modelSpecSchema } from "../gateway/models.ts";
 import { limitsSchema } from "../profiles/schema.ts";
 import { VARIANT_KEYS } from "../profiles/variants.ts";
 import { HOST_ACCESS, SANDBOX_NAMES } from "../sandbox/types.ts";
-import { checked, closedObject, keyword, parsedBy } from "../support/schema.ts";
+import { checked, closedObject, keyword, oneOrMore, parsedBy } from "../support/schema.ts";
 import { readYamlFile } from "../support/yaml-file.ts";
 import { nameOfSource } from "../tasks/suites/source.ts";
 
 const word = z.string().trim().min(1);
 
-/** People write a list of one without the brackets. */
 function listOf<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[], unknown> {
-  const list = z.array(item).min(1, "must not be empty").max(10_000);
-  return z.preprocess((value) => (Array.isArray(value) ? value : value === null ? [] : [value]), list);
+  return oneOrMore(item, { max: 10_000, mayBeEmpty: false });
 }
 
 export const gridSchema = closedObject({

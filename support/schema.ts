@@ -27,6 +27,18 @@ export function keyword<const Word extends string>(words: readonly Word[]): z.Zo
   return z.string().trim().toLowerCase().pipe(known);
 }
 
+/** People write a list of one without the brackets. */
+export function oneOrMore<Item extends z.ZodType>(
+  item: Item,
+  { max = 1_000, mayBeEmpty = true } = {},
+): z.ZodType<z.output<Item>[], unknown> {
+  const list = z.array(item).max(max);
+  return z.preprocess(
+    (value) => (Array.isArray(value) ? value : value === null ? [] : [value]),
+    mayBeEmpty ? list : list.min(1, "must not be empty"),
+  );
+}
+
 /** Text read by a function that throws an `InputError`, which is then reported with its place. */
 export function parsedBy<Value>(parse: (text: string) => Value): z.ZodType<Value, unknown> {
   return z.union([z.string(), z.number()], { error: "must be text" }).transform((input, context) => {

@@ -3,6 +3,7 @@ import type { CompareOptions } from "../../analysis/compare/compare.ts";
 import type { FormatFlags } from "../answer.ts";
 import { EXIT } from "../exit-codes.ts";
 import { positive } from "./positive.ts";
+import { repeated } from "./repeated.ts";
 import { withFormatFlags } from "./verdict-flags.ts";
 
 const EXAMPLES = `
@@ -24,7 +25,7 @@ export function registerCompare(program: Command): void {
       ).choices(["model", "harness", "profile", "run", "cell"]),
     )
     .option("--baseline <cell>", "compare the others with this one alone")
-    .option("--only <cell>", "leave out other cells; repeatable", (cell, earlier: string[] = []) => [...earlier, cell])
+    .option("--only <cell>", "leave out other cells; repeatable", repeated)
     .option("-k <tries>", "the k of pass@k and pass^k (default: the repeats)", positive)
     .option("--slice <key>", "the key of the tasks' metadata to slice by (default: category)");
   withFormatFlags(command)

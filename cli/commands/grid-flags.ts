@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import type { GridKey, Overrides } from "../../runner/grid.ts";
+import { repeated } from "./repeated.ts";
 
 type Kind = "list" | "number" | "text";
 
@@ -39,7 +40,7 @@ export function withGridFlags(command: Command): Command {
 export function withSettingFlags(command: Command, keys?: GridKey[]): Command {
   for (const [, kind, flags, description] of FLAGS.filter(([key]) => keys?.includes(key) ?? true)) {
     const option = new Option(flags, kind === "list" ? `${description}; repeatable` : description);
-    if (kind === "list") option.argParser((value, earlier: string[] = []) => [...earlier, value]);
+    if (kind === "list") option.argParser(repeated);
     command.addOption(option);
   }
   return command;

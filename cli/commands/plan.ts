@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import type { ForecastFlags } from "../forecast-view.ts";
 import { overridesOf, withGridFlags } from "./grid-flags.ts";
+import { repeated } from "./repeated.ts";
 
 const EXAMPLES = `
 Examples:
@@ -11,10 +12,7 @@ Examples:
 export function registerPlan(program: Command): void {
   withGridFlags(program.command("plan"))
     .description("check a grid, show what it would run, and forecast its cost and duration; only --pilot spends")
-    .option("--from <run>", "forecast from an earlier run; repeatable", (run, earlier: string[] = []) => [
-      ...earlier,
-      run,
-    ])
+    .option("--from <run>", "forecast from an earlier run; repeatable", repeated)
     .option("--pilot <count>", "spend money on the first trials of each cell, and forecast the rest from them")
     .option("-o, --output <folder>", "forecast what is left to run in this folder (default with --pilot: runs/NAME)")
     .option("--at <instant>", "when the run would start, such as 2027-01-04T18:00+08:00 (default: now)")

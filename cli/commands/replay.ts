@@ -1,16 +1,14 @@
 import type { Command } from "commander";
 import type { ReplayFlags } from "../replay-view.ts";
 import { withSettingFlags } from "./grid-flags.ts";
+import { repeated } from "./repeated.ts";
 
 export function registerReplay(program: Command): void {
   withSettingFlags(program.command("replay"), ["pass_env", "allow"])
     .description("run recorded trials again with no provider, and show where each first diverges; costs nothing")
     .argument("<run>", "a run folder, or the folder of one of its trials or attempts")
     .argument("[trials...]", "trial ids, task names or folders (default: every trial)")
-    .option("-p, --path <tasks>", "where the tasks are now; repeatable", (path, earlier: string[] = []) => [
-      ...earlier,
-      path,
-    ])
+    .option("-p, --path <tasks>", "where the tasks are now; repeatable", repeated)
     .option("-e, --env <sandbox>", "docker, local or kubernetes (default: the run's)")
     .option("-n, --n-concurrent <count>", "trials at once", "4")
     .option("--trust", "let the run's profiles run your own plugins on this machine, and read its variables")

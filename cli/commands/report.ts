@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
 import { print, printJson, printNote } from "../print.ts";
+import { repeated } from "./repeated.ts";
 
 const EXAMPLES = `
 Examples:
@@ -17,8 +18,7 @@ interface ReportFlags {
 
 /** `view` takes it too. */
 export function withClaimFlag(command: Command): Command {
-  const gather = (claim: string, earlier: string[] = []): string[] => [...earlier, claim];
-  return command.option("--claim <claim>", "show this claim beside each run; repeatable", gather);
+  return command.option("--claim <claim>", "show this claim beside each run; repeatable", repeated);
 }
 
 export function registerReport(program: Command): void {

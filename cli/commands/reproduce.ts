@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import type { ReproduceFlags } from "../reproduce.ts";
 import { overridesOf, withSettingFlags } from "./grid-flags.ts";
+import { repeated } from "./repeated.ts";
 import { marginOption, withFormatFlags } from "./verdict-flags.ts";
 
 const EXAMPLES = `
@@ -20,11 +21,7 @@ export function registerReproduce(program: Command): void {
     .addOption(marginOption("how many points the score may be off (default: the claim's, or 5)"))
     .option("--cell <cell>", "the cell to judge (default: the one that departs least from the claim)")
     .option("-o, --output <folder>", "the folder to run into (default: runs/CLAIM)")
-    .option(
-      "--from <run>",
-      "forecast from an earlier run, not from the first trials; repeatable",
-      (run, earlier: string[] = []) => [...earlier, run],
-    )
+    .option("--from <run>", "forecast from an earlier run, not from the first trials; repeatable", repeated)
     .option("--dry-run", "show the plan, the departures and the forecast, and spend nothing");
   withFormatFlags(withSettingFlags(command))
     .addHelpText("after", EXAMPLES)

@@ -4,6 +4,7 @@ import type { FromGitFlags } from "../tasks/from-git.ts";
 import type { ShellFlags } from "../tasks/shell.ts";
 import { overridesOf, withSettingFlags } from "./grid-flags.ts";
 import { positive } from "./positive.ts";
+import { repeated } from "./repeated.ts";
 import { registerTasksImport } from "./tasks-import.ts";
 
 const SOURCES = "a suite's name, a git URL, a task folder or a folder of tasks; or one grid file";
@@ -80,11 +81,7 @@ function registerFromGit(tasks: Command): void {
     .option("--ref <revision>", "a branch, a commit or a range such as v1..v2", "HEAD")
     .option("--max-commits <count>", "look at so many commits, newest first", positive, 1000)
     .option("--grep <pattern>", "only the commits whose message matches")
-    .option(
-      "--test-files <glob>",
-      "which files are tests; repeatable (default: the usual names)",
-      (glob, all: string[] = []) => [...all, glob],
-    )
+    .option("--test-files <glob>", "which files are tests; repeatable (default: the usual names)", repeated)
     .option("--timeout <seconds>", "tests that take longer have failed", positive, 600)
     .option("--network", "give the tasks a network, by which an agent could find the fix")
     .option("--with-body", "put the message's body in the instruction too; read it for hints")
