@@ -1,25 +1,13 @@
-import { existsSync } from "node:fs";
-import { posix } from "node:path";
 import { merged } from "../profiles/values.ts";
-import { quote } from "../sandbox/quote.ts";
-import { type ExecResult, type FileEntry, type Platform, type Sandbox, SetupError } from "../sandbox/types.ts";
-import { type CacheEntry, ensure, HARNESS_MOUNT } from "./install/cache.ts";
-import { NODE_MOUNT, nodeRuntime } from "./install/node.ts";
-import { type NpmHarness, npmPackage } from "./install/npm.ts";
-import { type PypiHarness, pypiPackage } from "./install/pypi.ts";
-import { PYTHON_MOUNT, pythonRuntime } from "./install/python.ts";
-import { RIPGREP_MOUNT, ripgrep } from "./install/ripgrep.ts";
+import { type ExecResult, type Sandbox, SetupError } from "../sandbox/types.ts";
+import { installing, type Packaged, packageParts } from "./install/parts.ts";
 import { MIN_GLIBC } from "./install/runtime.ts";
-import { assertServersAnswer, type Offers, offersOf, type Server } from "./offers.ts";
-import { PLACES, STATE } from "./places.ts";
+import { type Launch, stage } from "./launch.ts";
+import { assertServersAnswer, offersOf, type Server } from "./offers.ts";
+import { PLACES } from "./places.ts";
 import type { Adapter, AgentContext, AgentOutcome, ModelAccess } from "./types.ts";
 
 export { PLACES };
-
-const NOT_FOR_HARNESS = [
-  ...["NODE_OPTIONS", "NODE_PATH", "NODE_USE_ENV_PROXY"],
-  ...["XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"],
-];
 
 export interface LaunchContext
   extends Pick<AgentContext, "profile">,
@@ -37,27 +25,8 @@ export interface LaunchContext
   configured<Settings extends object>(settings: Settings): Settings;
 }
 
-export interface Launch {
-  /**
-   * The program and its arguments. The instruction is its standard input. It has finished when it exits or sends
-   * SIGUSR1 to its parent: a harness whose exit would kill the servers that the agent started signals and stays.
-   */
-  command: string[];
-  env: Record<string, string>;
-  /** By path under HOME. One that starts with `#!` is a program. */
-  files: Record<string, string>;
-  /** Default: the work directory. */
-  cwd?: string;
-}
-
 /** A harness that is a program in the sandbox. */
-export interface CliHarness
-  extends NpmHarness,
-    PypiHarness,
-    Omit<Adapter, "name" | "version" | "run" | "install" | "isInstalled"> {
-  /** Where `package` is published. Default: npm. */
-  registry?: "npm" | "pypi";
-  needsRipgrep?: boolean;
+export interface CliHarness extends Packaged, Omit<Adapter, "name" | "version" | "run" | "install" | "isInstalled"> {
   /** The folder under HOME in which it looks for `NAME/SKILL.md`. */
   skillsHome?: string;
   launch(context: LaunchContext): Launch;
@@ -70,52 +39,12 @@ export interface CliHarness
 /** Runs a staged command on the instruction, until the harness has finished or the signal aborts. */
 export type Driver = (command: string, context: AgentContext) => Promise<Pick<ExecResult, "exitCode" | "output">>;
 
-/** A folder of the cache, and where a sandbox sees it. */
-export interface Part {
-  entry: CacheEntry;
-  target: string;
-}
-
 export function cliHarness(harness: CliHarness): Adapter {
   return {
     nativeOptions: ["args", "env", "config"],
     ...harness,
     ...installing((version, platform) => packageParts(harness, version, platform)),
     run: (context) => runMetered(harness, context),
-  };
-}
-
-export function packageParts(
-  harness: Omit<CliHarness, "launch" | "crash" | "protocols" | "profiles">,
-  version: string,
-  platform: Platform,
-): Part[] {
-  if (harness.registry !== "pypi") {
-    const search = harness.needsRipgrep ? [{ entry: ripgrep(platform), target: RIPGREP_MOUNT }] : [];
-    return [{ entry: npmPackage(harness, version, platform), target: HARNESS_MOUNT }, nodePart(platform), ...search];
-  }
-  return [
-    { entry: pypiPackage(harness, version, platform), target: HARNESS_MOUNT },
-    { entry: pythonRuntime(platform), target: PYTHON_MOUNT },
-    nodePart(platform),
-  ];
-}
-
-/** The relay to the gateway runs on it, whatever the harness does. */
-export function nodePart(platform: Platform): Part {
-  return { entry: nodeRuntime(platform), target: NODE_MOUNT };
-}
-
-export function installing(
-  parts: (version: string, platform: Platform) => Part[],
-): Required<Pick<Adapter, "install" | "isInstalled">> {
-  return {
-    async install(version, platform, report) {
-      const needed = parts(version, platform);
-      for (const { entry } of needed) await ensure(entry, report);
-      return needed.map(({ entry, target }) => ({ source: entry.dir, target }));
-    },
-    isInstalled: (version, platform) => parts(version, platform).every(({ entry }) => existsSync(entry.dir)),
   };
 }
 
@@ -177,43 +106,6 @@ export async function runMetered(
   }
   if (harness.crash) return { crash: harness.crash(output.toString(), exitCode), log: output };
   return { crash: exitCode === 0 ? undefined : `${harness.name} exited with code ${exitCode}.`, log: output };
-}
-
-/** Writes a launch into the sandbox, and gives the command that starts it. */
-export async function stage(sandbox: Sandbox, launch: Launch, offers?: Offers): Promise<string> {
-  await sandbox.upload([
-    { type: "directory", path: STATE, mode: 0o1777 },
-    file(`${STATE}/launch`, launchScript(launch, offers?.prepare)),
-    { type: "directory", path: `${STATE}/seed`, mode: 0o755 },
-    ...Object.entries(launch.files).map(([path, text]) => file(posix.join(STATE, "seed", path), text)),
-    ...(offers?.files ?? []).map((entry) => ({ ...entry, path: posix.join(STATE, "seed", entry.path) })),
-  ]);
-  return `. ${STATE}/launch`;
-}
-
-function file(path: string, text: string): FileEntry {
-  return { type: "file", path, mode: text.startsWith("#!") ? 0o755 : 0o644, content: Buffer.from(text) };
-}
-
-/** PATH stays the task's. The script is a file so that neither the token nor the settings are in the process list. */
-function launchScript({ command, env, cwd = "." }: Launch, prepare = ""): string {
-  const exports = Object.entries({ ...env, HOME: PLACES.home }).map(([name, value]) => `${name}=${value}`);
-  const changed = quote(...Object.keys(env), ...NOT_FOR_HARNESS, "HOME", "no_proxy", "NO_PROXY");
-  return `
-{ echo unset ${changed}; declare -p ${changed} 2>/dev/null; echo '[[ ! -r \${BASH_ENV-} ]] || . "$BASH_ENV"'; } > ${PLACES.taskBashEnv}
-for name in $(compgen -e); do printf '%s=%s\\0' "$name" "\${!name}"; done > ${PLACES.taskEnv}
-mkdir -p ${PLACES.home} && cp -Rf ${STATE}/seed/. ${PLACES.home} && cd ${quote(cwd)} || exit
-${prepare}
-unset ${NOT_FOR_HARNESS.join(" ")}
-bypass=\${no_proxy:-\${NO_PROXY:-}}
-[[ $bypass == '*' ]] || bypass=127.0.0.1\${bypass:+,$bypass}
-export no_proxy="$bypass" NO_PROXY="$bypass" ${quote(...exports)}
-# Out of the way of an agent's "pkill bash".
-printf harnessgrid 2>/dev/null > /proc/self/comm
-trap 'exit 0' USR1
-${quote(...command)} <&0 &
-wait $!
-`;
 }
 
 /** Asked only after a failure, so that a good image pays nothing for it. */

@@ -1,5 +1,4 @@
-import { readFileSync } from "node:fs";
-import { packagePath } from "../support/package-path.ts";
+import { asset } from "./asset.ts";
 import { cliHarness, type LaunchContext, PLACES } from "./cli-harness.ts";
 import { editsFor, pluginObjection, toolsWith } from "./dsh-plugins.ts";
 import type { Server } from "./offers.ts";
@@ -60,8 +59,6 @@ function fullHost({ model, workdir }: LaunchContext): object[] {
 function serverRow({ name, ...address }: Server): Row {
   return { ...plugin("mcp-client", { serverName: name, ...address, failOnStartupError: true }), id: `mcp-${name}` };
 }
-
-const asset = (name: string): string => readFileSync(packagePath("adapters", "assets", name), "utf8");
 
 /** DeepSeek Harness. Its headless mode cannot select a preset, so a plugin of ours drives the agent. */
 export const dsh = cliHarness({

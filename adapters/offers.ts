@@ -1,5 +1,7 @@
 // What a profile and a task offer a harness that is a program, in forms that every such harness can be pointed to.
+
 import { posix } from "node:path";
+import { entriesAt } from "../profiles/folder.ts";
 import { mcpServersOf } from "../profiles/mcp.ts";
 import { quote } from "../sandbox/quote.ts";
 import type { FileEntry } from "../sandbox/types.ts";
@@ -23,17 +25,12 @@ export interface Offers {
 /** `skillsHome` is the folder under HOME in which the harness looks for skills. */
 export function offersOf(context: Pick<AgentContext, "profile" | "task" | "sandbox">, skillsHome = "skills"): Offers {
   const { profile, task, sandbox } = context;
-  const files: FileEntry[] = [];
+  const files = (profile.skills ?? []).flatMap((skill) => entriesAt(posix.join(skillsHome, skill.name), skill.files));
   const add = (path: string, mode: number, content: Buffer): void =>
     void files.push({ type: "file", path, mode, content });
 
   if (profile.instructions)
     add(posix.relative(PLACES.home, PLACES.instructions), 0o644, Buffer.from(`${profile.instructions}\n`));
-  for (const skill of profile.skills ?? []) {
-    for (const { path, mode, base64 } of skill.files) {
-      add(posix.join(skillsHome, skill.name, path), mode, Buffer.from(base64, "base64"));
-    }
-  }
   const servers = mcpServersOf(context).map((server, index): Server => {
     if (server.transport !== "stdio") return server;
     add(`mcp/${index}`, 0o755, Buffer.from(serverScript(server, sandbox.workdir)));

@@ -1,13 +1,10 @@
-import { readFileSync } from "node:fs";
-import { packagePath } from "../support/package-path.ts";
-import { type Launch, PLACES } from "./cli-harness.ts";
+import { asset } from "./asset.ts";
+import type { Launch } from "./launch.ts";
+import { PLACES } from "./places.ts";
 
 /** A script of `adapters/assets/`: the entry for `files`, and the path that it then has in the sandbox. */
 export function pythonScript(name: string): { path: string; files: Record<string, string> } {
-  return {
-    path: `${PLACES.home}/${name}`,
-    files: { [name]: readFileSync(packagePath("adapters", "assets", name), "utf8") },
-  };
+  return { path: `${PLACES.home}/${name}`, files: { [name]: asset(name) } };
 }
 
 /** In an argument, this becomes the instruction once the process has started. Standard input is then empty. */

@@ -1,5 +1,8 @@
 // A folder of the user's, read whole, so that an edit during a run reaches no trial.
+
 import { readFileSync, statSync } from "node:fs";
+import { posix } from "node:path";
+import type { FileEntry } from "../sandbox/types.ts";
 import { InputError } from "../support/errors.ts";
 import { listTree } from "../tasks/tree.ts";
 import type { Skill } from "./types.ts";
@@ -31,4 +34,14 @@ export function readFolder(dir: string): Skill["files"] {
     if (bytes > MAX_MEBIBYTES * 2 ** 20) throw new InputError(`${dir} is larger than ${MAX_MEBIBYTES} MiB.`);
     return [{ path, mode: entry.executable ? 0o755 : 0o644, base64: readFileSync(source, "base64") }];
   });
+}
+
+/** What `readFolder` gave, to be uploaded under `folder`. */
+export function entriesAt(folder: string, files: Skill["files"]): FileEntry[] {
+  return files.map(({ path, mode, base64 }) => ({
+    type: "file",
+    path: posix.join(folder, path),
+    mode,
+    content: Buffer.from(base64, "base64"),
+  }));
 }

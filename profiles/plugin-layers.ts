@@ -1,4 +1,5 @@
 // What the layers of a profile say of plugins, and what comes of it.
+
 import { parse, resolve } from "node:path";
 import type { z } from "zod";
 import { InputError } from "../support/errors.ts";
@@ -7,6 +8,7 @@ import { suggest } from "../support/suggest.ts";
 import { at, type Layer, readOnce } from "./layers.ts";
 import { bundlePlugin, isPluginFile } from "./own-plugin.ts";
 import { PLUGINS } from "./plugins/index.ts";
+import { hookFault } from "./plugins/matcher.ts";
 import { ruleFault } from "./plugins/rule.ts";
 import type { switchSchema, Written } from "./schema.ts";
 import type { PluginEntry } from "./types.ts";
@@ -44,7 +46,7 @@ export function switchesOf(plugins: Written["plugins"] = []): Switch[] {
 /** A plugin keeps the place at which it was first named, and its settings while it is off. */
 export function resolvePlugins(layers: Layer[], origins: Map<string, string>): PluginEntry[] {
   const states = new Map<string, { entry: PluginEntry; written: Config; read: Config; isOn: boolean }>();
-  let placeOfRules = "";
+  const places = new Map<string, string>();
   for (const layer of layers) {
     const { label, dir, locate } = layer;
     for (const { key, id, value, path } of switchesOf(layer.written.plugins)) {
@@ -72,7 +74,7 @@ export function resolvePlugins(layers: Layer[], origins: Map<string, string>): P
         if (name in settings) read[name] = at(place([name]), () => reader(resolve(dir, String(config[name]))));
       }
       states.set(id, { entry: { ...before?.entry, ...own, id, config: { ...config, ...read } }, written, read, isOn });
-      if (id === "permissions") placeOfRules = place();
+      places.set(id, place());
 
       if (isOn !== (before?.isOn ?? false) || own) origins.set(`plugins.${id}`, label);
       for (const name of Object.keys(settings)) origins.set(`plugins.${id}.${name}`, label);
@@ -80,8 +82,15 @@ export function resolvePlugins(layers: Layer[], origins: Map<string, string>): P
   }
   const plugins = [...states.values()].filter(({ isOn }) => isOn).map(({ entry }) => entry);
   // What tools a user's own plugin brings is known only once it runs.
-  const { deny = [], allow = [] } = plugins.find(({ id }) => id === "permissions")?.config ?? {};
-  const fault = plugins.every(({ source }) => source === undefined) && ruleFault([deny, allow].flat() as string[]);
-  if (fault) throw new InputError(`${placeOfRules}: ${fault}`);
+  if (plugins.some(({ source }) => source !== undefined)) return plugins;
+  for (const entry of plugins) {
+    const fault = toolNameFault(entry);
+    if (fault) throw new InputError(`${places.get(entry.id)}: ${fault}`);
+  }
   return plugins;
+}
+
+function toolNameFault({ id, config }: PluginEntry): string | undefined {
+  if (id === "hooks") return hookFault(config as Parameters<typeof hookFault>[0]);
+  return id === "permissions" ? ruleFault([config.deny, config.allow ?? []].flat() as string[]) : undefined;
 }

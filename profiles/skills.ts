@@ -1,9 +1,9 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { parseDocument } from "yaml";
 import { InputError } from "../support/errors.ts";
 import { readTextFile } from "../support/text-file.ts";
 import { readFolder, requireFolder } from "./folder.ts";
+import { parseSkillFile } from "./skill-file.ts";
 import type { Skill } from "./types.ts";
 
 /** The skill in a folder, or else the skills in its folders. */
@@ -28,11 +28,13 @@ function loadSkill(dir: string): Skill {
 
 /** Harnesses drop a skill whose header breaks these rules without a word, and the profile would be untrue. */
 function nameIn(text: string, file: string): string {
-  const header = parseDocument(/^---\n(.*?)\n---$/ms.exec(text.startsWith("---") ? text : "")?.[1] ?? "");
+  const { header } = parseSkillFile(text);
   if (header.errors[0]) throw new InputError(`${file}: its header is not YAML: ${header.errors[0].message}`);
   const [name, description] = [header.get("name"), header.get("description")];
   if (typeof name !== "string" || typeof description !== "string" || !description.trim()) {
-    throw new InputError(`${file}: must start with a \`name\` and a \`description\`, between two lines of ---.`);
+    throw new InputError(
+      `${file}: must start with a \`name\` and a \`description\`, between two lines of --- and within 16 KiB.`,
+    );
   }
   if (name.length > 64 || !/^[a-z0-9]+(-[a-z0-9]+)*$/.test(name)) {
     throw new InputError(`${file}: "${name}" cannot name a skill. Use up to 64 small letters, digits and hyphens.`);

@@ -4,8 +4,8 @@ import type { PluginEntry, Profile } from "../../profiles/types.ts";
 import { modeOf } from "../../sandbox/network/policy.ts";
 import { InputError } from "../../support/errors.ts";
 import type { Step, Task } from "../../tasks/types.ts";
-import { installing, nodePart } from "../cli-harness.ts";
 import { findHarness, type Harness } from "../index.ts";
+import { installing, nodePart } from "../install/parts.ts";
 import type { Installable } from "../types.ts";
 
 export const NODE: Installable = {

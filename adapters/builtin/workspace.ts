@@ -1,10 +1,12 @@
 // The sandbox as the agent's user sees it.
+
 import { quote } from "../../sandbox/quote.ts";
+import type { ExecOptions, ExecResult } from "../../sandbox/types.ts";
 import type { AgentContext } from "../types.ts";
 import { shellText, ToolError } from "./tool.ts";
 
 export const MAX_FILE_BYTES = 16 * 2 ** 20;
-const TIMEOUT_MS = 30_000;
+const TIMEOUT_SEC = 30;
 
 export const pathText = shellText.refine((path) => path !== "" && path.length <= 4_096, "is not a valid path");
 
@@ -13,24 +15,30 @@ export function regularFile(path: string): string {
   return `path=${quote(path)}; [[ -f $path ]] || { echo "there is no regular file at $path."; exit 1; }`;
 }
 
-/** A script's output. A failure, with what the script said, is the model's to read. */
-export async function runScript(
-  { sandbox, task, signal }: AgentContext,
-  script: string,
-  stdin?: Buffer,
-): Promise<Buffer> {
+/** What it takes to run something as the agent. */
+export type Inside = Pick<AgentContext, "sandbox" | "task" | "signal">;
+
+/** Runs a command as the agent's user. */
+export async function execWithin(
+  { sandbox, task, signal }: Inside,
+  seconds: number,
+  command: string,
+  options: ExecOptions = {},
+): Promise<ExecResult & { timedOut: boolean }> {
   const slow = new AbortController();
-  const timer = setTimeout(() => slow.abort(), TIMEOUT_MS);
-  const options = {
-    user: task.agent.user,
-    signal: AbortSignal.any([signal, slow.signal]),
-    maxOutputBytes: MAX_FILE_BYTES,
-  };
-  const { exitCode, output, truncated } = await sandbox
-    .exec(script, { ...options, ...(stdin && { stdin }) })
+  const timer = setTimeout(() => slow.abort(), seconds * 1000);
+  const result = await sandbox
+    .exec(command, { ...options, user: task.agent.user, signal: AbortSignal.any([signal, slow.signal]) })
     .finally(() => clearTimeout(timer));
   signal.throwIfAborted();
-  if (slow.signal.aborted) throw new ToolError(`it did not end within ${TIMEOUT_MS / 1000} seconds.`);
+  return { ...result, timedOut: slow.signal.aborted };
+}
+
+/** A script's output. A failure, with what the script said, is the model's to read. */
+export async function runScript(context: Inside, script: string, stdin?: Buffer): Promise<Buffer> {
+  const options = { maxOutputBytes: MAX_FILE_BYTES, ...(stdin && { stdin }) };
+  const { exitCode, output, truncated, timedOut } = await execWithin(context, TIMEOUT_SEC, script, options);
+  if (timedOut) throw new ToolError(`it did not end within ${TIMEOUT_SEC} seconds.`);
   if (truncated) throw new ToolError("that is over 16 MiB. Use bash for it.");
   if (exitCode !== 0) throw new ToolError(output.toString().trim() || `it failed with exit code ${exitCode}.`);
   return output;

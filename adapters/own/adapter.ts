@@ -1,19 +1,8 @@
 // Turns what a harness file says into an adapter.
 import type { Task } from "../../tasks/types.ts";
-import {
-  type CliHarness,
-  gist,
-  installing,
-  type Launch,
-  type LaunchContext,
-  nodePart,
-  overStdin,
-  type Part,
-  PLACES,
-  packageParts,
-  runMetered,
-  stage,
-} from "../cli-harness.ts";
+import { type CliHarness, gist, type LaunchContext, overStdin, PLACES, runMetered } from "../cli-harness.ts";
+import { installing, nodePart, type Part, packageParts } from "../install/parts.ts";
+import { type Launch, stage } from "../launch.ts";
 import { INSTRUCTION, pythonLaunch } from "../python-launch.ts";
 import type { Adapter, AgentContext, AgentOutcome } from "../types.ts";
 import { acpDriver } from "./acp.ts";

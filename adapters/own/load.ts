@@ -1,5 +1,6 @@
 import { realpathSync, statSync } from "node:fs";
 import { dirname, parse, resolve } from "node:path";
+import { isObject } from "../../gateway/protocols/json.ts";
 import { InputError } from "../../support/errors.ts";
 import { readYamlFile } from "../../support/yaml-file.ts";
 import { ADAPTERS, findHarness, type Harness } from "../index.ts";
@@ -37,7 +38,6 @@ function ownHarness(name: string, own: OwnHarness): Harness {
 }
 
 function inKeyOrder(key: string, value: unknown): unknown {
-  const isMap =
-    ["", "env", "files"].includes(key) && value !== null && typeof value === "object" && !Array.isArray(value);
+  const isMap = ["", "env", "files"].includes(key) && isObject(value);
   return isMap ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
 }

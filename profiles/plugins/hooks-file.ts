@@ -1,13 +1,15 @@
 // A hooks.json of Claude Code or Codex, or a settings.json that holds `hooks`.
+
 import { basename, dirname } from "node:path";
 import { z } from "zod";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { closedObject } from "../../support/schema.ts";
 import { suggest } from "../../support/suggest.ts";
 import { readYamlFile } from "../../support/yaml-file.ts";
+import { checkMatcher } from "./matcher.ts";
 import { ruleSchema } from "./rule.ts";
 
-export const HOOK_EVENTS = [
+const HOOK_EVENTS = [
   ...["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "PostCompact"],
   ...["SubagentStart", "SubagentStop", "Stop", "SessionEnd"],
 ] as const;
@@ -84,8 +86,7 @@ export function readHooksFile(file: string): HooksFile {
     groups.flatMap((group, index) => {
       const [event, matcher] = [name as HookEvent, group.matcher ?? ""];
       try {
-        const isReachable = matches(matcher, ["startup", "compact"]) || event !== "SessionStart";
-        if (!isReachable) throw new Error(`a session starts only from startup or compact, never from "${matcher}"`);
+        checkMatcher(event, matcher);
       } catch (error) {
         throw new InputError(`${locate(["hooks", name, index, "matcher"])}: ${messageOf(error)}.`);
       }
@@ -98,12 +99,4 @@ export function readHooksFile(file: string): HooksFile {
   const isCodex =
     basename(dirname(file)) === ".codex" || hooks.some((it) => /apply_patch|spawn_agent/.test(it.matcher));
   return { hooks, writtenFor: isCodex ? "codex" : "claude-code" };
-}
-
-/** A matcher of plain words is a list of exact names, and any other is a regular expression. */
-export function matches(matcher: string, names: readonly string[]): boolean {
-  if (matcher === "" || matcher === "*") return true;
-  if (/^[\w ,|-]+$/.test(matcher)) return matcher.split(/[,|]/).some((name) => names.includes(name.trim()));
-  const pattern = new RegExp(matcher);
-  return names.some((name) => pattern.test(name));
 }

@@ -26,11 +26,16 @@ export function ruleFault(rules: string[], tools: string[] = [], servers: string
   for (const rule of rules) {
     const { tool, pattern } = parseRule(rule);
     if (tool.includes("*")) continue;
-    const isOpen = tool.startsWith("mcp__") && !servers.some((server) => tool.startsWith(`mcp__${server}__`));
-    if (!isOpen && !known.includes(tool)) return `The permission rule ${rule} names no tool. ${suggest(tool, known)}`;
+    if (!isOthersMcpName(tool, servers) && !known.includes(tool))
+      return `The permission rule ${rule} names no tool. ${suggest(tool, known)}`;
     const takesPattern = tool === EDITOR || lookUp(SUBJECTS, lookUp(CLAUDE_NAMES, tool) ?? tool);
     if (pattern !== undefined && !takesPattern)
       return `The permission rule ${rule} has a pattern, and ${tool} takes none.`;
   }
   return undefined;
+}
+
+/** Whether the name is of an MCP tool or server, and not of a tool of one of `servers`. */
+export function isOthersMcpName(name: string, servers: string[]): boolean {
+  return name.startsWith("mcp__") && !servers.some((server) => name.startsWith(`mcp__${server}__`));
 }

@@ -172,8 +172,36 @@ test.each([
   [{ Stop: [{ hooks: [{ type: "prompt", prompt: "Done?" }] }] }, /hooks.json:7:13: .*must be "command", not "prompt"$/],
   [{ Stop: [on("", "true", { timout: 3 })] }, /unknown key "timout". Did you mean "timeout"\?/],
   [{ PreToolUse: [on("Bash(", "true")] }, /hooks.json:5:9: Invalid regular expression/],
-  [{ SessionStart: [on("resume", "true")] }, /never from "resume"/],
+  [{ SessionStart: [on("resume", "true")] }, /never for "resume"/],
+  [{ SubagentStop: [on("Explore", "true")] }, /hooks.json:5:9: SubagentStop fires only for general-purpose/],
+  [{ PostCompact: [on("manual", "true")] }, /only for auto/],
+  [{ SessionEnd: [on("^log", "true")] }, /only for other/],
+  [
+    { PreToolUse: [on("Bsh", "true")] },
+    /own.yaml:2:3: The PreToolUse matcher "Bsh" names no tool. Did you mean "bash"/,
+  ],
+  [{ PostToolUse: [on("^(MultiEdit|NotebookEdit)$", "true")] }, /names no tool/],
+  [{ PostToolUseFailure: [on("mcp__db", "true")] }, /All of a server's are mcp__db__\.\*$/],
+  [{ PreToolUse: [on("", "true", { if: "Bsh(rm *)" })] }, /`if` of a PreToolUse hook never holds.* names no tool/],
   [{}, /holds no hooks/],
 ])("%j is refused", (hooks, message) => {
   expect(() => load({ hooks })).toThrow(message);
+});
+
+test.each(["Edit|MultiEdit", "^apply_patch$", "Task", "job_kill", "mcp__db__drop", "mcp__db__.*", "drop$", "*"])(
+  "the matcher %s may fire",
+  (matcher) => {
+    expect(load({ hooks: { PreToolUse: [on(matcher, "true")] } }).file.hooks).toMatchObject([{ matcher }]);
+  },
+);
+
+test("beside a plugin of one's own, a matcher is checked once the tools are known", async () => {
+  const mine = 'export default () => ({ tools: [{ name: "lint", description: "", parameters: {}, run() {} }] })';
+  const hooks = { PreToolUse: [on("lint", "true"), on("lnt", "true")] };
+  const { trial, asked } = await runHooks(hooks, turns(), {
+    plugins: { "./mine.ts": true },
+    files: { "mine.ts": mine },
+  });
+  expect(trial).toMatchObject({ label: "setup", detail: matching(/"lnt" names no tool. Did you mean "lint"/) });
+  expect(asked).toEqual([]);
 });

@@ -92,6 +92,10 @@ test.each([
   expect(() => load(text, { ...files, ...(/bare|climbs/.test(text) && skills) })).toThrow(message);
 });
 
+test("a skill's header must start its file, or a harness would not see it", () => {
+  expect(() => load("skills: late", { "late/SKILL.md": `--- Notes\n${SKILL}` })).toThrow("must start with a `name`");
+});
+
 test("the hash follows all of the content, and no name, place, order or comment", () => {
   const files = {
     "mine.ts": 'import word from "./lib/word.cjs";\nexport default () => ({ prompt: word });',

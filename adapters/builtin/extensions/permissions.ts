@@ -4,6 +4,7 @@ import { SetupError } from "../../../sandbox/types.ts";
 import { ToolError } from "../tool.ts";
 import type { Agent, Hooks, ToolCall } from "../types.ts";
 import { Subject } from "./rules.ts";
+import { namesKnownNow } from "./shared.ts";
 
 export function permissions(agent: Agent, { deny, allow }: ConfigOf<"permissions">): Hooks {
   function objection(call: ToolCall): string | undefined {
@@ -18,10 +19,7 @@ export function permissions(agent: Agent, { deny, allow }: ConfigOf<"permissions
 
   return {
     aroundRun(task, next) {
-      // The profile has checked all but the tools of a user's plugins and of its servers, which are known only now.
-      const tools = agent.tools.map(({ name }) => name);
-      const servers = (agent.profile.mcp_servers ?? []).map(({ name }) => name);
-      const fault = ruleFault([...deny, ...(allow ?? [])], tools, servers);
+      const fault = ruleFault([...deny, ...(allow ?? [])], ...namesKnownNow(agent));
       if (fault) throw new SetupError(fault);
       return next(task);
     },

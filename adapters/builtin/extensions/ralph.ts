@@ -1,7 +1,7 @@
 import type { ConfigOf } from "../../../profiles/plugins/index.ts";
 import { cut } from "../tool.ts";
 import type { Agent, Hooks } from "../types.ts";
-import { execWithin } from "./shared.ts";
+import { execWithin } from "../workspace.ts";
 
 const MAX_HANDOVER_CHARACTERS = 16_000;
 const CHECK = { seconds: 600, bytes: 8_000 };

@@ -1,18 +1,15 @@
 import { addAbortListener } from "node:events";
-import { readFileSync } from "node:fs";
 import { parseJson } from "../../../gateway/protocols/json.ts";
 import { quote } from "../../../sandbox/quote.ts";
-import type { ExecOptions, ExecResult, Sandbox, SandboxProcess } from "../../../sandbox/types.ts";
-import { packagePath } from "../../../support/package-path.ts";
+import type { Sandbox, SandboxProcess } from "../../../sandbox/types.ts";
+import { asset } from "../../asset.ts";
 import { PLACES } from "../../cli-harness.ts";
 import { ends } from "../tool.ts";
 import type { Agent, ToolResult } from "../types.ts";
+import type { Inside } from "../workspace.ts";
 
 const MAX_SHOWN_BYTES = 64_000;
 const MAX_LINE_BYTES = 32 * 2 ** 20;
-
-/** What it takes to run something as the agent. */
-export type Inside = Pick<Agent, "sandbox" | "task" | "signal">;
 
 /** One value for a main agent and all its subagents, made when the main agent loads. */
 export function perTrial<Value>(): (agent: Agent, make: () => Value) => Value {
@@ -24,6 +21,11 @@ export function perTrial<Value>(): (agent: Agent, make: () => Value) => Value {
   };
 }
 
+/** A profile cannot check rules and hooks against the tools of a user's plugins or of its servers. A loaded agent can. */
+export function namesKnownNow({ tools, profile }: Agent): [tools: string[], servers: string[]] {
+  return [tools.map(({ name }) => name), (profile.mcp_servers ?? []).map(({ name }) => name)];
+}
+
 /** Fit for the model with or without `spill`, which gets the whole. */
 export function bounded(whole: string): ToolResult {
   const extra = Buffer.byteLength(whole) - MAX_SHOWN_BYTES;
@@ -31,26 +33,9 @@ export function bounded(whole: string): ToolResult {
   return { text: ends(whole, MAX_SHOWN_BYTES / 2, MAX_SHOWN_BYTES / 2).join(`\n[${extra} bytes left out]\n`), whole };
 }
 
-/** Runs a command as the agent's user. */
-export async function execWithin(
-  { sandbox, task, signal }: Inside,
-  seconds: number,
-  command: string,
-  options: ExecOptions = {},
-): Promise<ExecResult & { timedOut: boolean }> {
-  const slow = new AbortController();
-  const timer = setTimeout(() => slow.abort(), seconds * 1000);
-  const result = await sandbox
-    .exec(command, { ...options, user: task.agent.user, signal: AbortSignal.any([signal, slow.signal]) })
-    .finally(() => clearTimeout(timer));
-  signal.throwIfAborted();
-  return { ...result, timedOut: slow.signal.aborted };
-}
-
 /** A command that runs a script of `adapters/assets/` on the mounted Node. The task's NODE_OPTIONS are for its own. */
-export function nodeCommand(asset: string): string {
-  const source = readFileSync(packagePath("adapters", "assets", asset), "utf8");
-  return `NODE_OPTIONS= exec ${quote(PLACES.node, "--no-warnings", "-e", `(() => {${source}})()`)}`;
+export function nodeCommand(script: string): string {
+  return `NODE_OPTIONS= exec ${quote(PLACES.node, "--no-warnings", "-e", `(() => {${asset(script)}})()`)}`;
 }
 
 /**

@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { z } from "zod";
 import type { ConfigOf } from "../../../profiles/plugins/index.ts";
 import { Shell, type ShellResult } from "../shell.ts";
@@ -22,11 +23,9 @@ export function persistentBash({ sandbox, task, signal }: Agent, { timeout_sec }
   }
 
   // A program in code mode can make several calls at once, and there is one shell.
-  let turn: Promise<unknown> = Promise.resolve();
+  const inTurn = pLimit(1);
   const bash = defineTool("bash", description, schema, async ({ command }) => {
-    const running = turn.then(() => shell.run(command, timeout_sec * 1000, signal));
-    turn = running.catch(() => {});
-    const result = await running;
+    const result = await inTurn(() => shell.run(command, timeout_sec * 1000, signal));
     const shown = (output: string): string => [output, footer(result)].filter(Boolean).join("\n") || "(no output)";
     const output = result.output.replace(/\n$/, "");
     return { text: shown(clip(output)), whole: shown(output) };

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
-import { parseDocument } from "yaml";
 import { z } from "zod";
+import { entriesAt } from "../../../profiles/folder.ts";
+import { parseSkillFile } from "../../../profiles/skill-file.ts";
 import { quote } from "../../../sandbox/quote.ts";
 import { cut, defineTool, ToolError } from "../tool.ts";
 import type { Agent, Hooks } from "../types.ts";
@@ -20,12 +21,7 @@ interface Found {
 
 export async function skills(agent: Agent): Promise<Hooks> {
   const { sandbox, task, profile } = agent;
-  const own = (profile.skills ?? []).flatMap(({ name, files }) =>
-    files.map(({ path, mode, base64 }) => ({
-      ...{ type: "file" as const, path: posix.join(PROFILE_SKILLS, name, path), mode },
-      content: Buffer.from(base64, "base64"),
-    })),
-  );
+  const own = (profile.skills ?? []).flatMap(({ name, files }) => entriesAt(posix.join(PROFILE_SKILLS, name), files));
   if (own.length > 0 && agent.depth === 0) await sandbox.upload(own);
 
   // A later skill replaces an earlier of the same name.
@@ -49,20 +45,14 @@ export async function skills(agent: Agent): Promise<Hooks> {
   };
 }
 
-/** A skill whose front matter is broken is still a skill, known by its folder. The cap is for one that an agent wrote. */
+/** A skill whose front matter is broken is still a skill, known by its folder. */
 function readSkill({ path, text }: { path: string; text: string }): Found {
-  const [frontMatter = "", yaml = ""] = /^---\n(.{0,16384}?)\n---(?:\n|$)/s.exec(text) ?? [];
-  const fields = parseDocument(yaml);
+  const { header, body } = parseSkillFile(text);
   const field = (key: string): string | undefined => {
-    const value = fields.get(key);
+    const value = header.get(key);
     return typeof value === "string" ? value.replace(/\s+/g, " ").trim() : undefined;
   };
   const folder = posix.dirname(path);
   const description = cut(field("description") ?? "", 0, MAX_DESCRIPTION_CHARACTERS);
-  return {
-    name: field("name") || posix.basename(folder),
-    description,
-    folder,
-    body: text.slice(frontMatter.length).trim(),
-  };
+  return { name: field("name") || posix.basename(folder), description, folder, body };
 }

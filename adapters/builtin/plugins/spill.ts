@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { ConfigOf } from "../../../profiles/plugins/index.ts";
 import { ends } from "../tool.ts";
 import type { Agent, Hooks } from "../types.ts";
@@ -17,7 +17,7 @@ export function spill({ sandbox }: Agent, { max_bytes }: ConfigOf<"spill">): Hoo
       if (bytes <= max_bytes || call.parent || call.name === "read") return result;
 
       // Named by its content, so that a replay sees the same result.
-      const path = `${FOLDER}/${createHash("sha256").update(whole).digest("hex").slice(0, 12)}.txt`;
+      const path = `${FOLDER}/${hash("sha256", whole).slice(0, 12)}.txt`;
       await sandbox.upload([{ type: "file", path, mode: 0o644, content: Buffer.from(whole) }]);
       const half = (max_bytes - NOTE_BYTES) >> 1;
       const [head, tail] = ends(whole, half, half);

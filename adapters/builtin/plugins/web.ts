@@ -1,9 +1,8 @@
-import { readFileSync } from "node:fs";
 import { z } from "zod";
 import type { ConfigOf } from "../../../profiles/plugins/index.ts";
 import { allows } from "../../../sandbox/network/policy.ts";
 import { quote } from "../../../sandbox/quote.ts";
-import { packagePath } from "../../../support/package-path.ts";
+import { asset } from "../../asset.ts";
 import { PLACES } from "../../cli-harness.ts";
 import { hasNetwork } from "../needs.ts";
 import { clip, defineTool, shellText, ToolError } from "../tool.ts";
@@ -29,8 +28,7 @@ export function web(agent: Agent, { search_url }: ConfigOf<"web">): Hooks {
 }
 
 async function page(agent: Agent, address: string): Promise<ToolResult> {
-  const program = readFileSync(packagePath("adapters", "assets", "web-fetch.mjs"), "utf8");
-  const command = quote(PLACES.node, "--no-warnings", "--input-type=module", "--eval", program, address);
+  const command = quote(PLACES.node, "--no-warnings", "--input-type=module", "--eval", asset("web-fetch.mjs"), address);
   const output = await runScript(agent, `NODE_OPTIONS= NODE_USE_ENV_PROXY=1 exec ${command}`);
   const headerEnd = output.indexOf("\n");
   const { url, status, type } = JSON.parse(output.toString("utf8", 0, headerEnd));

@@ -6,7 +6,7 @@ import { newMarker } from "../../../../sandbox/markers.ts";
 import { quote } from "../../../../sandbox/quote.ts";
 import { clip } from "../../tool.ts";
 import type { Agent } from "../../types.ts";
-import { execWithin } from "../shared.ts";
+import { execWithin } from "../../workspace.ts";
 
 /** Claude Code's limit on what one hook adds to the context. */
 const MAX_CHARACTERS = 10_000;

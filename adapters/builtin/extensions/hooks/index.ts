@@ -1,18 +1,19 @@
 import type { Json } from "../../../../gateway/protocols/json.ts";
 import { textOf, textParts } from "../../../../gateway/protocols/parts.ts";
 import type { Conversation, Message } from "../../../../gateway/protocols/types.ts";
-import { type Hook, type HookEvent, type HooksFile, matches } from "../../../../profiles/plugins/hooks-file.ts";
+import type { Hook, HookEvent, HooksFile } from "../../../../profiles/plugins/hooks-file.ts";
 import type { ConfigOf } from "../../../../profiles/plugins/index.ts";
+import { hookFault, matches, SUBAGENT_TYPE } from "../../../../profiles/plugins/matcher.ts";
 import type { Skill } from "../../../../profiles/types.ts";
 import { SetupError } from "../../../../sandbox/types.ts";
 import { ToolError } from "../../tool.ts";
 import type { Agent, Hooks, ToolCall, ToolResult } from "../../types.ts";
 import { withClaudeInput } from "../claude-call.ts";
 import { Subject } from "../rules.ts";
-import { perTrial } from "../shared.ts";
+import { namesKnownNow, perTrial } from "../shared.ts";
 import type { Verdict } from "./command.ts";
 import { HookedCall, responseText } from "./payloads.ts";
-import { HookSession, SUBAGENT_TYPE } from "./session.ts";
+import { HookSession } from "./session.ts";
 
 /** As in Claude Code: after this many blocks with no call between them, the agent may stop. */
 const MAX_BLOCKED_STOPS = 8;
@@ -77,6 +78,8 @@ export async function hooks(agent: Agent, config: Config): Promise<Hooks> {
 
   return {
     async aroundRun(task, next) {
+      const fault = isMain && hookFault(config, ...namesKnownNow(agent));
+      if (fault) throw new SetupError(fault);
       try {
         return await next([task, ...(await opening(task))].filter(Boolean).join("\n\n"));
       } catch (error) {

@@ -2,7 +2,7 @@
 import { type Json, lookUp, object, string, strings } from "../../../../gateway/protocols/json.ts";
 import { argumentsObject, textOf } from "../../../../gateway/protocols/parts.ts";
 import type { Message, Part } from "../../../../gateway/protocols/types.ts";
-import { matches } from "../../../../profiles/plugins/hooks-file.ts";
+import { matches } from "../../../../profiles/plugins/matcher.ts";
 import type { ToolCall, ToolResult } from "../../types.ts";
 import { asClaudeCall } from "../claude-call.ts";
 

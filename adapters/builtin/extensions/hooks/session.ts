@@ -1,10 +1,12 @@
 // The hooks of one trial: which of them an event reaches, and what they say together.
+
 import { randomUUID } from "node:crypto";
-import { posix } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Json } from "../../../../gateway/protocols/json.ts";
 import type { Message } from "../../../../gateway/protocols/types.ts";
+import { entriesAt } from "../../../../profiles/folder.ts";
 import type { Hook, HookEvent } from "../../../../profiles/plugins/hooks-file.ts";
+import { SUBAGENT_TYPE } from "../../../../profiles/plugins/matcher.ts";
 import type { Skill } from "../../../../profiles/types.ts";
 import { SetupError } from "../../../../sandbox/types.ts";
 import { gist } from "../../../cli-harness.ts";
@@ -18,8 +20,6 @@ const DATA = `${FOLDER}/data`;
 
 const ASYNC_GRACE_MS = 5_000;
 const NOT_STARTED = [126, 127];
-
-export const SUBAGENT_TYPE = "general-purpose";
 
 interface Speaker {
   id: string;
@@ -41,13 +41,7 @@ export class HookSession {
   }
 
   static upload({ sandbox }: Agent, files: Skill["files"]): Promise<void> {
-    return sandbox.upload([
-      { type: "directory", path: DATA, mode: 0o1777 },
-      ...files.map(({ path, mode, base64 }) => ({
-        ...{ type: "file" as const, path: posix.join(ROOT, path), mode },
-        content: Buffer.from(base64, "base64"),
-      })),
-    ]);
+    return sandbox.upload([{ type: "directory", path: DATA, mode: 0o1777 }, ...entriesAt(ROOT, files)]);
   }
 
   /** Adds to the agent's transcript, which is written when a hook next runs. */

@@ -17,7 +17,7 @@ import { assertRuntimeStarts } from "../../../cli-harness.ts";
 import { hideInText } from "../../../own/host-variables.ts";
 import type { AgentContext } from "../../../types.ts";
 import { cut } from "../../tool.ts";
-import type { Inside } from "../shared.ts";
+import type { Inside } from "../../workspace.ts";
 import { SandboxFetch } from "./sandbox-fetch.ts";
 import { SandboxStdio } from "./stdio.ts";
 

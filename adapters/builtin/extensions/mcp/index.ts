@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { CallToolResult, Tool as McpTool } from "@modelcontextprotocol/client";
 import { isObject } from "../../../../gateway/protocols/json.ts";
 import { mcpServersOf } from "../../../../profiles/mcp.ts";
@@ -70,7 +70,7 @@ function wireName(server: string, tool: string): string {
   const name = `mcp__${server}__${tool}`;
   const safe = name.replace(/[^\w-]/g, "_");
   if (safe === name && name.length <= MAX_NAME_LENGTH) return name;
-  return `${safe.slice(0, MAX_NAME_LENGTH - 7)}_${createHash("sha256").update(name).digest("hex").slice(0, 6)}`;
+  return `${safe.slice(0, MAX_NAME_LENGTH - 7)}_${hash("sha256", name).slice(0, 6)}`;
 }
 
 function resultOf({ content = [], structuredContent, isError }: CallToolResult, isTyped: boolean): ToolResult {

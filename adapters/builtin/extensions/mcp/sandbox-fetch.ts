@@ -1,7 +1,9 @@
 // A `fetch` whose requests leave from the sandbox: under its network policy, and in sight of its sidecars.
+
 import { z } from "zod";
 import type { SandboxProcess } from "../../../../sandbox/types.ts";
-import { type Inside, nodeCommand, spawnSpeaker } from "../shared.ts";
+import type { Inside } from "../../workspace.ts";
+import { nodeCommand, spawnSpeaker } from "../shared.ts";
 
 const MAX_RESPONSE_BYTES = 64 * 2 ** 20;
 const BODILESS = [204, 205, 304];

@@ -9,7 +9,8 @@ import type { SandboxProcess } from "../../../../sandbox/types.ts";
 import type { McpServer } from "../../../../tasks/types.ts";
 import { gist, PLACES } from "../../../cli-harness.ts";
 import { hideValues } from "../../../own/host-variables.ts";
-import { type Inside, spawnSpeaker } from "../shared.ts";
+import type { Inside } from "../../workspace.ts";
+import { spawnSpeaker } from "../shared.ts";
 
 const EXIT_GRACE_MS = 2_000;
 
