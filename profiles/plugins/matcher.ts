@@ -36,7 +36,7 @@ export function checkMatcher(event: HookEvent, matcher: string): void {
 }
 
 /**
- * Why a hook on tools can never fire. `tools` and `servers` are as for `ruleFault`. One live name in a list will do,
+ * Why a hook can never fire. `tools` and `servers` are as for `ruleFault`. One live name in a list will do,
  * since people list tools such as MultiEdit beside Edit. An open pattern may be meant for a task's MCP tools.
  */
 export function hookFault(
@@ -47,7 +47,11 @@ export function hookFault(
   const known = [...new Set([...(written_for === "codex" ? CODEX_TOOL_NAMES : TOOL_NAMES), ...tools])];
   const isTool = (name: string): boolean =>
     known.includes(name) || (/^mcp__.+__./.test(name) && isOthersMcpName(name, servers));
-  for (const { event, matcher, if: rule } of file.hooks.filter((it) => it.event.includes("ToolUse"))) {
+  for (const { event, matcher, if: rule } of file.hooks) {
+    if (!event.includes("ToolUse")) {
+      if (rule) return `A ${event} hook with an \`if\` never runs, as in Claude Code: a rule is about a tool call.`;
+      continue;
+    }
     const names = namesIn(matcher);
     if (names[0] !== undefined && !names.some(isTool)) {
       const hint = /^mcp__(?!.+__)/.test(names[0]) ? `All of a server's are ${names[0]}__.*` : suggest(names[0], known);

@@ -174,6 +174,7 @@ test.each([
   [{ PreToolUse: [on("Bash(", "true")] }, /hooks.json:5:9: Invalid regular expression/],
   [{ SessionStart: [on("resume", "true")] }, /never for "resume"/],
   [{ SubagentStop: [on("Explore", "true")] }, /hooks.json:5:9: SubagentStop fires only for general-purpose/],
+  [{ Stop: [on("", "true", { if: "Bash(rm *)" })] }, /Stop hook with an `if` never runs/],
   [{ PostCompact: [on("manual", "true")] }, /only for auto/],
   [{ SessionEnd: [on("^log", "true")] }, /only for other/],
   [

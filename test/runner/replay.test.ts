@@ -245,3 +245,12 @@ test.skipIf(!hasDocker)("a trial recorded on docker replays there, and another s
   expect(await recorded.results()).toMatchObject({ ...MATCHED, changes: [] });
   expect((await recorded.results(["run", "-e", "local"])).changes).toEqual(["The sandbox was docker, and is local."]);
 });
+
+test("Ctrl-C ends a replay with what it has", async () => {
+  const recorded = await record(SOLVE, { files: { ...task("one"), ...task("two") } });
+  writeFiles(recorded.dir, task("two", { check: "sleep 600" }));
+  const running = harnessgrid(["replay", "run"], { cwd: recorded.dir });
+  running.stderr.on("data", (text) => String(text).includes("[1/2]") && running.kill("SIGINT"));
+  const { exitCode, stdout } = await running;
+  expect([exitCode, stdout.split("\n")[0]]).toEqual([130, "Replayed 2 trials with no provider: 1 matched, 1 stopped."]);
+});
