@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { hideInText, hideValues } from "../adapters/own/host-variables.ts";
 import { secretsOfProfile } from "../profiles/mcp.ts";
+import { hideInText, hideValues } from "../support/hide-values.ts";
 import { secretsOfTask } from "../tasks/grants.ts";
 import type { Trial } from "./order.ts";
 import { secretsOf } from "./own-harnesses.ts";

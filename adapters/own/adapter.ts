@@ -1,4 +1,6 @@
 // Turns what a harness file says into an adapter.
+
+import { hideValues } from "../../support/hide-values.ts";
 import type { Task } from "../../tasks/types.ts";
 import { type CliHarness, gist, type LaunchContext, overStdin, PLACES, runMetered } from "../cli-harness.ts";
 import { installing, nodePart, type Part, packageParts } from "../install/parts.ts";
@@ -8,7 +10,7 @@ import type { Adapter, AgentContext, AgentOutcome } from "../types.ts";
 import { acpDriver } from "./acp.ts";
 import { type Definition, releaseOf, templatesOf } from "./definition.ts";
 import { folderCopy } from "./folder.ts";
-import { hideValues, hostValues } from "./host-variables.ts";
+import { hostValues } from "./host-variables.ts";
 import { fill, type Placeholder, placeholdersIn } from "./placeholders.ts";
 
 const FOLDER_MOUNT = "/opt/harnessgrid/folder";

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
-import { hideInText, hideValues } from "../../adapters/own/host-variables.ts";
 import { type Change, type Changes, isUnder, MAX_KEPT_BYTES } from "../../results/changes.ts";
 import type { Environment, Sandbox } from "../../sandbox/types.ts";
+import { hideInText, hideValues } from "../../support/hide-values.ts";
 import type { Baseline } from "./baseline.ts";
 import { CREATION_MARK, type Listed, listFiles, readFiles, START_MARK } from "./scan.ts";
 

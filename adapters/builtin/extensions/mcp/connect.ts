@@ -11,10 +11,10 @@ import {
 import { secretsOfProfile } from "../../../../profiles/mcp.ts";
 import { SetupError } from "../../../../sandbox/types.ts";
 import { messageOf } from "../../../../support/errors.ts";
+import { hideInText } from "../../../../support/hide-values.ts";
 import { secretsOfTask } from "../../../../tasks/grants.ts";
 import type { McpServer } from "../../../../tasks/types.ts";
 import { assertRuntimeStarts } from "../../../cli-harness.ts";
-import { hideInText } from "../../../own/host-variables.ts";
 import type { AgentContext } from "../../../types.ts";
 import { cut } from "../../tool.ts";
 import type { Inside } from "../../workspace.ts";

@@ -6,9 +6,9 @@ import {
 } from "@modelcontextprotocol/client";
 import { quote } from "../../../../sandbox/quote.ts";
 import type { SandboxProcess } from "../../../../sandbox/types.ts";
+import { hideValues } from "../../../../support/hide-values.ts";
 import type { McpServer } from "../../../../tasks/types.ts";
 import { gist, PLACES } from "../../../cli-harness.ts";
-import { hideValues } from "../../../own/host-variables.ts";
 import type { Inside } from "../../workspace.ts";
 import { spawnSpeaker } from "../shared.ts";
 
