@@ -44,6 +44,8 @@ async function enterEngine(): Promise<void> {
 }
 
 async function measure(): Promise<void> {
+  // A signal would skip the handler that removes the work folder.
+  for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(130));
   console.log(await formatHead(size, values["only-ours"]));
   if (values.keep) console.error(`(the records stay in ${keepRecords()})`);
   await importImage();
