@@ -5,7 +5,16 @@ import { SandboxError, SetupError } from "../types.ts";
 import { type Cluster, complaintOf, statusOf } from "./cluster.ts";
 import { openRemote, type Remote } from "./exec.ts";
 import { type Lease, ownLabels, removeLeased, takeLease } from "./lease.ts";
-import { disruptionOf, type End, endOf, isRunning, pullFaultOf, startFaultOf, whyPending } from "./status.ts";
+import {
+  disruptionOf,
+  type End,
+  endOf,
+  isRunning,
+  pullFaultOf,
+  rejectionOf,
+  startFaultOf,
+  whyPending,
+} from "./status.ts";
 
 const FIRST_POLL_MS = 100;
 const LONGEST_POLL_MS = 3_000;
@@ -58,6 +67,12 @@ export class Pod {
       if (!isCreated) await core.createNamespacedPod({ namespace, body: this.#body(spec) }).catch(unlessThere);
       isCreated = true;
       pod = await this.#read();
+      const rejection = rejectionOf(pod);
+      if (rejection) {
+        await core.deleteNamespacedPod({ namespace, name: this.name, gracePeriodSeconds: 0 });
+        [isCreated, reason] = [false, rejection];
+        return false;
+      }
       const disruption = disruptionOf(pod);
       if (disruption || !pod) throw new SandboxError(disruption?.reason);
       const fault = startFaultOf(pod);

@@ -23,6 +23,12 @@ export function isRunning({ status }: V1Pod): boolean {
   return status?.containerStatuses?.every(({ state }) => state?.running) ?? false;
 }
 
+/** A node that was given a pod may turn it away, as while it is short of disk. Nothing of the pod has run then. */
+export function rejectionOf(pod: V1Pod | undefined): string | undefined {
+  const { message } = pod?.status ?? {};
+  return message?.startsWith("Pod was rejected") ? message : undefined;
+}
+
 /** Set if the cluster has ended the pod, or has begun to. `pod` is undefined once it is gone. */
 export function disruptionOf(pod: V1Pod | undefined): End | undefined {
   if (!pod) return { reason: "the pod was deleted or evicted" };

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { networkScript } from "../../sandbox/kubernetes/network.ts";
 import { overuseOf } from "../../sandbox/kubernetes/node-room.ts";
-import { endOf } from "../../sandbox/kubernetes/status.ts";
+import { endOf, rejectionOf } from "../../sandbox/kubernetes/status.ts";
 import { harnessgrid, scratch } from "../support/cli.ts";
 import { project } from "../support/grids.ts";
 
@@ -49,6 +49,15 @@ test("a pod that took most of its node before it was evicted passed its cap", ()
     fateAfter("9437184", "memory"),
     fateAfter("9Gi", "ephemeral-storage", { storageMb: 10_000 }),
   ]).toEqual(["out-of-disk", "out-of-memory", undefined, undefined, undefined]);
+});
+
+test("a pod that its node turned away is told from one that it evicted", () => {
+  const messages = [
+    "Pod was rejected: The node had condition: [DiskPressure]. ",
+    "The node was low on resource: memory.",
+  ];
+  const rejections = messages.map((message) => rejectionOf({ status: { reason: "Evicted", message } }));
+  expect(rejections).toEqual([messages[0], undefined]);
 });
 
 test("only a pod's own limits are laid to what ran in it", () => {
