@@ -73,3 +73,19 @@ test("--env-file gives a key, as Windows saves it too, and a variable that is se
     "Bearer sk-already-set",
   ]);
 });
+
+test.each([
+  ["run -c job.yaml", "'-c'. Name a grid file first"],
+  ["run --dataset=terminal-bench@2.0", "'--dataset'. -p takes a suite's name"],
+  ["run grid.yaml --dry-run", "'--dry-run'. `harnessgrid plan` shows"],
+  ["run --api-key=sk-dummy", "'--api-key'. Give the model a base_url"],
+  ["run --budgt 5", "'--budgt'\n(Did you mean --budget?)"],
+  ["gate runs/both --baseline old", "'--baseline'. Name the run folders first"],
+])("%s is told what to type", (typed, answer) => {
+  let said = "";
+  const program = new Command("harnessgrid").exitOverride().configureOutput({ writeErr: (text) => (said += text) });
+  for (const register of COMMANDS) register(program);
+  expect(() => program.parse(typed.split(" "), { from: "user" })).toThrow("unknown option");
+  expect(said).toContain(`error: unknown option ${answer}`);
+  expect(said).not.toContain("sk-dummy");
+});
