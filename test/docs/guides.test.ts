@@ -66,6 +66,7 @@ const GUIDES = {
       [/^harnessgrid cost /, 0, /A success costs least with /],
     ],
   },
+  "docs/guides/own-endpoint.md": { outcomes: [[/ run /, 0, /2 of 2 trials graded, 1 passed/]] },
   "docs/guides/from-harbor.md": {
     canRun: isInstalled("claude-code"),
     files: { ...Object.fromEntries(myTasks), ...jobFiles("jobs/2026-05-10__01-23-57", [harborTrial("one")]) },
