@@ -1,6 +1,6 @@
 // Where a run's files are, and reading them. `RunWriter` writes them.
-import { existsSync, readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { InputError, messageOf } from "../support/errors.ts";
 import { type Log, parseRow } from "./columns.ts";
 import { type Line, readLines, wholeLength } from "./jsonl.ts";
@@ -25,11 +25,22 @@ export function isRunFolder(dir: string): boolean {
   return existsSync(join(dir, MANIFEST));
 }
 
+/** Names the runs that were probably meant: those in a folder or its `runs`, or beside a path that is no folder. */
+function runsNear(path: string): string {
+  const isFolder = (it: string): boolean => existsSync(it) && statSync(it).isDirectory();
+  const home = isFolder(path) ? path : dirname(path);
+  const runs = [home, join(home, "runs")]
+    .filter(isFolder)
+    .flatMap((dir) => readdirSync(dir).map((name) => join(dir, name)))
+    .filter(isRunFolder);
+  return runs.length > 0 ? ` Runs nearby: ${runs.slice(0, 8).join(", ")}${runs.length > 8 ? " and more" : ""}.` : "";
+}
+
 export function readManifest(dir: string): Manifest {
   if (!isRunFolder(dir)) {
     const lack = isPack(dir) ? "it is a pack, so `harnessgrid unpack` it first" : `it holds no ${MANIFEST}`;
     const reason = existsSync(dir) ? lack : "there is no such folder";
-    throw new InputError(`${dir}: not a run folder: ${reason}.`);
+    throw new InputError(`${dir}: not a run folder: ${reason}.${runsNear(dir)}`);
   }
   const file = join(dir, MANIFEST);
   let manifest: Manifest | null;

@@ -96,7 +96,8 @@ function verdictOf(group: Group): string {
     return `Against ${group.baseline}, ${parts.join("; ")}.`;
   }
   const leader = group.arms[0];
-  const lead = `${leader?.label} has the highest pass rate (${percent(leader?.pass_rate?.estimate ?? 0)}%)`;
+  const isTied = group.arms[1]?.pass_rate?.estimate === leader?.pass_rate?.estimate;
+  const lead = `${leader?.label} ${isTied ? "shares" : "has"} the highest pass rate (${percent(leader?.pass_rate?.estimate ?? 0)}%)`;
   if (!leader?.pass_rate) return "No verdict: no trial has a grade.";
   const beaten = pairs.filter(({ verdict }) => verdict === "better").length;
   if (beaten === pairs.length) return `${lead}, and is clearly better than the other ${beaten}.`;

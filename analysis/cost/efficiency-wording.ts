@@ -2,7 +2,7 @@ import { formatMoney } from "../../billing/money.ts";
 import { type Section, tableOf } from "../answer.ts";
 import type { Ratio } from "../stats/ratio.ts";
 import { markedLabel } from "../verdict-wording.ts";
-import { counted, formatPassRate } from "../wording.ts";
+import { counted, formatPassRate, someOf } from "../wording.ts";
 import type { Efficiency } from "./efficiency.ts";
 
 const FIGURE = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
@@ -28,8 +28,13 @@ export function efficiencySentence(cells: Efficiency[]): string[] {
   }
   const [amount, range] = withRange(cell.cost_per_success, moneyOf(cell));
   const subject = paying.length > 1 ? "costs least" : `costs ${amount}`;
+  const high = cell.cost_per_success.high ?? Number.POSITIVE_INFINITY;
+  const close = paying.filter((it) => it !== cell && it.cost_per_success && it.cost_per_success.low <= high);
   return [
     `A success ${subject} with ${markedLabel(cell)}${paying.length > 1 ? `: ${amount}` : ""} (95% interval ${range}).`,
+    ...(close.length > 0
+      ? [`That goes by the estimates: its interval overlaps that of ${someOf(close.map((it) => markedLabel(it)))}.`]
+      : []),
   ];
 }
 

@@ -230,3 +230,12 @@ test("a pair with no task graded in both has no p", async () => {
   const comparison = await compared([...trials("PE", { harness: "a" }), ...trials("EP", { harness: "b" })]);
   expect(asText(comparisonInWords(comparison))).toMatch(/no data +0, 0, 0 +no verdict/);
 });
+
+test.each([
+  [P(2) + F(1), /^\w+ shares the highest pass rate \(66\.7%\)/],
+  [P(1) + F(2), /^dsh has the highest pass rate/],
+])("a leader is named alone only when it is ahead of %s", async (second, sentence) => {
+  const letters = { dsh: P(2) + F(1), codex: second, pi: F(3) };
+  const attempts = Object.entries(letters).flatMap(([harness, it]) => trials(it, { harness }));
+  expect(headline(await compared(attempts))).toMatch(sentence);
+});

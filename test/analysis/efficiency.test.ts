@@ -77,3 +77,11 @@ test.each([
   expect(billed.map((it) => it.is_on_front)).toEqual(front);
   expect(efficiencySentence(billed)[0]).toMatch(sentence);
 });
+
+test.each([
+  [1, ["That goes by the estimates: its interval overlaps that of wasteful."]],
+  [9, []],
+])("the cheapest cell is hedged only where intervals overlap, at %i times the tokens", async (millions, hedge) => {
+  const dir = await runOf([...cell("cheap", P(20), 1), ...cell("wasteful", P(19) + F(1), millions)]);
+  expect(efficiencySentence((await reportCost([dir])).efficiency.billed).slice(1)).toEqual(hedge);
+});
