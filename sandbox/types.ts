@@ -13,7 +13,7 @@ export interface NetworkPolicy {
   allowedHosts?: string[] | undefined;
 }
 
-export const HOST_ACCESS = ["host-mounts", "host-namespaces", "host-ports", "privileged"] as const;
+export const HOST_ACCESS = ["host-mounts", "host-namespaces", "host-ports", "open-sidecars", "privileged"] as const;
 export type HostAccess = (typeof HOST_ACCESS)[number];
 
 /** The most that one sandbox may take. */

@@ -9,6 +9,7 @@ import {
   type ComposeBuild,
   type ComposeService,
   LOGS_DIR,
+  ownerOf,
   type Project,
   placeIn,
   TASK_DIR,
@@ -48,6 +49,12 @@ export function faultsOf(project: Project, environment: Environment): string[] {
   const check = new Check(environment);
   check.keys("", project, words("name services networks volumes secrets configs exempt"));
   for (const [name, service] of Object.entries(project.services)) check.service(name, service, project);
+  // The agent can call a sidecar, and many will fetch or run what they are told to.
+  for (const name of isAlways("public", environment) ? [] : openSidecars(project)) {
+    if (ownerOf(project, MAIN) === name) {
+      check.refuse(`services.${MAIN}.network_mode would escape the task's network policy, through ${name}`);
+    } else check.needs("open-sidecars", `services.${name}.networks (a way around the task's network policy)`);
+  }
   for (const [name, network] of Object.entries(project.networks ?? {})) {
     check.keys(`networks.${name}.`, network, words("name driver internal ipam attachable labels"));
     if ((network.driver ?? "bridge") !== "bridge") check.refuse(`networks.${name}.driver is not bridge`);
@@ -76,6 +83,10 @@ export function faultsOf(project: Project, environment: Environment): string[] {
   const containers = Object.values(project.services).reduce((sum, service) => sum + replicasOf(service), 0);
   if (containers > MAX_CONTAINERS) check.refuse(`it has ${containers} containers, and the limit is ${MAX_CONTAINERS}`);
   return check.faults;
+}
+
+function openSidecars({ exempt = [], services, networks = {} }: Project): string[] {
+  return exempt.filter((name) => Object.keys(services[name]?.networks ?? {}).some((it) => !networks[it]?.internal));
 }
 
 function replicasOf({ scale, deploy }: ComposeService): number {

@@ -16,7 +16,7 @@ export interface Project {
   volumes?: Record<string, ComposeVolume>;
   secrets?: Record<string, ComposeFile>;
   configs?: Record<string, ComposeFile>;
-  /** The sidecars that name `networks` themselves, which is how a task takes them out of its network policy. */
+  /** The sidecars that name `networks` themselves, which is how a task asks to have them outside its network policy. */
   exempt?: string[];
 }
 
@@ -111,6 +111,12 @@ export function below(folder: string, path: string): string | undefined {
 export function placeIn(context: ContextEntry[], path: string): string | undefined {
   const relative = below(CONTEXT_DIR, path);
   return relative === undefined ? undefined : realPathIn(context, relative);
+}
+
+/** The service in whose network namespace this one lives. Compose refuses a circle of those. */
+export function ownerOf(project: Project, name: string): string {
+  const [, other] = /^service:(.*)/.exec(project.services[name]?.network_mode ?? "") ?? [];
+  return other ? ownerOf(project, other) : name;
 }
 
 export function gpuRequestsOf({ gpus = [], deploy }: ComposeService): GpuRequest[] {

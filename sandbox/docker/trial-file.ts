@@ -7,6 +7,7 @@ import {
   type ComposeService,
   DEFAULT_NETWORK,
   gpuRequestsOf,
+  ownerOf,
   type Project,
 } from "../compose/model.ts";
 import { isAlways } from "../network/policy.ts";
@@ -97,12 +98,6 @@ export function trialFile(project: Project, launch: Launch, fence: Fence, names:
   };
   // Every variable is filled in by now.
   return JSON.stringify(file, (_, value: unknown) => (typeof value === "string" ? value.split("$").join("$$") : value));
-}
-
-/** The service in whose network namespace this one lives. Compose refuses a circle of those. */
-function ownerOf(project: Project, name: string): string {
-  const [, other] = /^service:(.*)/.exec(project.services[name]?.network_mode ?? "") ?? [];
-  return other ? ownerOf(project, other) : name;
 }
 
 /** Compose has two spellings for each limit, and refuses a service that uses both. The compose file's own value wins. */

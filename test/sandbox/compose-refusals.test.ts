@@ -67,6 +67,25 @@ describe.runIf(hasCompose)("the plan", () => {
     expect(offline).toBe(`its ${COMPOSE}: services.main.network_mode host would escape the task's network policy`);
   });
 
+  test("leaves a sidecar outside the network policy only if the grid allows it, and main never", async () => {
+    const sidecars = (main = "{}") => `
+      services: { main: ${main}, far: { image: a, networks: [default] }, deep: { image: a, networks: [back] } }
+      networks: { back: { internal: true } }`;
+    const phasePolicies = [{ network: "no-network" }];
+    const refusals = await refusalsOf("docker", [
+      withCompose(sidecars()),
+      withCompose(sidecars(), { phasePolicies, grants }),
+      withCompose(sidecars(), { phasePolicies }),
+      withCompose(sidecars('{ network_mode: "service:far" }'), { phasePolicies, grants }),
+    ]);
+    expect(refusals).toEqual([
+      undefined,
+      undefined,
+      `its ${COMPOSE}: services.far.networks (a way around the task's network policy) needs "allow: [open-sidecars]" in the grid`,
+      `its ${COMPOSE}: services.main.network_mode would escape the task's network policy, through far`,
+    ]);
+  });
+
   test("refuses what no grid can allow", async () => {
     const text = `
       services:

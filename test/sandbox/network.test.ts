@@ -176,8 +176,9 @@ describe.runIf(hasOwnAddress)("network policies", () => {
           deep: ${server}, networks: [back] }
         networks: { back: { internal: true } }`,
       };
+      const grants = { access: ["open-sidecars"], variables: {} };
       const policies = { ...allowlist("a.test"), phasePolicies: [PUBLIC, NONE, allowlist("0.0.0.0/0")] };
-      const sandbox = await start("docker", environmentOf({ files, ...policies }), [NODE]);
+      const sandbox = await start("docker", environmentOf({ files, grants, ...policies }), [NODE]);
       const [near, far, deep] = ["near", "far", "deep"].map((name) => sandbox.service(name));
       const own = `direct http://${OWN_ADDRESS}:${world.port}`;
       const listed = { "tunnel https://a.test": "reached a.test", "proxy http://c.test": "blocked", [own]: "blocked" };
