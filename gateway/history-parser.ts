@@ -17,6 +17,8 @@ import type { Json } from "./protocols/json.ts";
 export const MAX_DEPTH = 200;
 /** How many conversations can interleave and still be quick. */
 const REMEMBERED = 8;
+/** A list holds on to its whole body, and a harness can give each body's lists new names. */
+const MOST_KEPT = { lists: 64, bytes: 2 ** 26 };
 /** A body with more is no model request, and is parsed in one piece. */
 const MOST_MEMBERS = 1000;
 
@@ -29,14 +31,15 @@ export interface ParsedBody {
 
 /** A list that is a member of a body, such as its messages or its tools. */
 interface List {
+  name: string;
   bytes: Buffer;
   marks: Marks;
   items: unknown[];
 }
 
 export class HistoryParser {
-  /** By the member's name, latest first. */
-  readonly #recent = new Map<string, List[]>();
+  /** Latest first. */
+  #recent: List[] = [];
 
   /** What `JSON.parse` gives. Throws a `SyntaxError` unless that is an object, and a `RangeError` if it nests too deep. */
   parse(bytes: Buffer): ParsedBody {
@@ -61,21 +64,35 @@ export class HistoryParser {
     return { value: Object.freeze(Object.fromEntries(members)), marks };
   }
 
-  #list(key: string, bytes: Buffer, opening: number): List {
-    const recent = this.#recent.get(key) ?? [];
-    const runs = recent.map((earlier) => sharedRun(earlier, 0, bytes, opening));
-    const base = recent[runs.indexOf(Math.max(...runs))];
-    const { list, reused } = parseList(bytes, opening, base);
+  #list(name: string, bytes: Buffer, opening: number): List {
+    const alike = this.#recent.filter((it) => it.name === name);
+    const runs = alike.map((earlier) => sharedRun(earlier, 0, bytes, opening));
+    const base = alike[runs.indexOf(Math.max(...runs))];
+    const { reused, ...parsed } = parseList(bytes, opening, base);
     const isContinued = base !== undefined && reused * 2 >= base.items.length;
-    const kept = [list, ...recent.filter((it) => !(isContinued && it === base))].slice(0, REMEMBERED);
-    if (this.#recent.size === MOST_MEMBERS) this.#recent.clear();
-    this.#recent.set(key, kept);
+    const dropped = isContinued ? base : alike[REMEMBERED - 1];
+    const list = { name, bytes, ...parsed };
+    this.#recent = withinLimits([list, ...this.#recent.filter((it) => it !== dropped)]);
     return list;
   }
 }
 
+function withinLimits(lists: List[]): List[] {
+  const bodies = new Set<Buffer>();
+  let size = 0;
+  return lists.slice(0, MOST_KEPT.lists).filter(({ bytes }) => {
+    if (!bodies.has(bytes)) size += bytes.length;
+    bodies.add(bytes);
+    return size <= MOST_KEPT.bytes;
+  });
+}
+
 /** Takes from `base` each item that has the same bytes and the same place. */
-function parseList(bytes: Buffer, opening: number, base: List | undefined): { list: List; reused: number } {
+function parseList(
+  bytes: Buffer,
+  opening: number,
+  base: List | undefined,
+): Pick<List, "marks" | "items"> & { reused: number } {
   const marks = [opening];
   const items: unknown[] = [];
   const parseUpToMark = (): void => {
@@ -104,7 +121,7 @@ function parseList(bytes: Buffer, opening: number, base: List | undefined): { li
   } while (bytes[at] === COMMA);
   demand(bytes, at, CLOSE_LIST);
   parseUpToMark();
-  return { list: { bytes, marks, items }, reused };
+  return { marks, items, reused };
 }
 
 /** How many bytes agree after one of a list's marks and after the mark `at`. */

@@ -32,6 +32,19 @@ test("a message is parsed once, though another conversation and a changed system
   expect(parse("two", "task", "answer", "more")[0]).toBe(first);
 });
 
+test.each([
+  ["many", 100, 0],
+  ["large", 3, 25e6],
+])("old bodies are let go when %s others follow, whatever their lists are called", (_, count, size) => {
+  const parser = new HistoryParser();
+  const parse = (name, length = 0) =>
+    parser.parse(Buffer.from(`{"${name}":[{},"${"x".repeat(length)}"]}`)).value[name][0];
+  const first = parse("messages");
+  expect(parse("messages")).toBe(first);
+  for (let index = 0; index < count; index++) parse(`list${index}`, size);
+  expect(parse("messages")).not.toBe(first);
+});
+
 test("a damaged body is taken or refused as by JSON.parse, whatever came before it", () => {
   const bodies = ['{"m":[12,{"a":[1]},"x,y",[]],"n":[],"o":{"p":1}}', '{ "m" : [ 12 , 3 ] , "m" : [ ] }', "{}"];
   const edit = fc.tuple(fc.nat(50), fc.nat(3), fc.string({ unit: fc.constantFrom(...'[]{},:"\\ 1'), maxLength: 2 }));
