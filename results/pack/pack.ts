@@ -1,5 +1,6 @@
 import {
   appendFileSync,
+  copyFileSync,
   createWriteStream,
   existsSync,
   lstatSync,
@@ -10,20 +11,25 @@ import {
   renameSync,
   rmSync,
 } from "node:fs";
-import { dirname, join, relative, resolve } from "node:path";
+import { dirname, join, relative, resolve, sep } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { constants, createBrotliCompress, createGzip } from "node:zlib";
 import { WriteEntry } from "tar/write-entry";
 import { InputError } from "../../support/errors.ts";
 import { LOGS } from "../columns.ts";
 import { readLines } from "../jsonl.ts";
-import { attemptPath, checkLog, logPath } from "../run-folder.ts";
+import { attemptPath, checkLog, logPath, MANIFEST } from "../run-folder.ts";
 import { readRuns } from "../runs.ts";
 import { CALLS_PART, PACK_VERSION, TRAJECTORY, UNESCAPED, unescaped, WINDOW_BITS } from "./format.ts";
 import { attemptFoldersIn, runFoldersIn } from "./places.ts";
 
 /** 9 is ten times quicker and a tenth larger. 11 is three times slower and gains 4%. */
 const QUALITY = 10;
+/** Each rests on those after it, so they are taken in this order. */
+const RECORDS = ["regrades", "attempts", "requests"] as const;
+/** An agent names its artifacts. The tar reader would cut the first kind of name short, and refuse the whole pack for the others. */
+const NOT_UNPACKED = /\n|(^|[/\\])\.\.([/\\]|$)/;
+const MAX_DEPTH = 100;
 const END_OF_TAR = Buffer.alloc(1024);
 
 /** The files that go into a pack, where `staged` holds those that it has in another form than the run. */
@@ -54,6 +60,11 @@ export async function packRun(runDir: string, file: string): Promise<void> {
 }
 
 function stageRun(contents: Contents, run: string): void {
+  // If the run is going, an attempt that these call finished has all its other files by now.
+  for (const path of [join(run, MANIFEST), ...RECORDS.map((log) => logPath(run, log))].filter(existsSync)) {
+    copyFileSync(path, stagedPath(contents, path));
+    contents.leftOut.add(path);
+  }
   for (const log of LOGS) checkLog(run, log);
   // The lock and the caches.
   for (const name of readdirSync(run)) if (name.startsWith(".")) contents.leftOut.add(join(run, name));
@@ -78,10 +89,14 @@ function stageRun(contents: Contents, run: string): void {
   }
 }
 
-function stage({ dir, staged }: Contents, path: string, more: string | Buffer): void {
+function stage(contents: Contents, path: string, more: string | Buffer): void {
+  appendFileSync(stagedPath(contents, path), more);
+}
+
+function stagedPath({ dir, staged }: Contents, path: string): string {
   const copy = join(staged, relative(dir, path));
   mkdirSync(dirname(copy), { recursive: true });
-  appendFileSync(copy, more);
+  return copy;
 }
 
 async function* tarOf(contents: Contents): AsyncGenerator<Buffer> {
@@ -102,6 +117,12 @@ function* entriesIn(contents: Contents, folder: string): Generator<[cwd: string,
     if (leftOut.has(join(dir, path))) continue;
     if (!entry.isFile() && !entry.isDirectory()) {
       throw new InputError(`${join(dir, path)}: a pack holds only files and folders. Move this out of the run.`);
+    }
+    if (NOT_UNPACKED.test(path) || path.split(sep).length > MAX_DEPTH) {
+      const flaws = `a line break, ".." beside a backslash, or over ${MAX_DEPTH} parts`;
+      throw new InputError(
+        `${JSON.stringify(join(dir, path))}: a path in a pack cannot have ${flaws}. Move this out of the run.`,
+      );
     }
     yield [dir, path];
     if (entry.isDirectory()) yield* entriesIn(contents, path);

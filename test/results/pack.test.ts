@@ -1,4 +1,13 @@
-import { cpSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  cpSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join, relative } from "node:path";
 import { brotliCompressSync, gzipSync } from "node:zlib";
 import fc from "fast-check";
@@ -46,7 +55,7 @@ test("a pack holds a tool's output once, answers as its run does, and unpacks to
   expect(model.requests.length).toBe(asked);
 });
 
-test("forks come back too, and a link in a run is refused by name", async () => {
+test("forks come back too, and a link or a path that would not is refused by name", async () => {
   const dir = scratch();
   const [run, file] = [join(dir, "run"), join(dir, "run.hgz")];
   for (const place of [run, join(run, "forks/1")]) cpSync(STORED, place, { recursive: true });
@@ -54,9 +63,25 @@ test("forks come back too, and a link in a run is refused by name", async () => 
   await packRun(run, file);
   await unpackRun(file, join(dir, "again"));
   expect(filesOf(join(dir, "again"))).toEqual(filesOf(run));
+  for (const name of ["a\\..\\b", `${"x".repeat(120)}\ny`, `${"a/".repeat(100)}b`]) {
+    writeFiles(run, { [`odd/${name}`]: "x" });
+    await expect(packRun(run, join(dir, "b.hgz"))).rejects.toThrow(/odd\/.*a path in a pack cannot have/);
+    rmSync(join(run, "odd"), { recursive: true });
+  }
   symlinkSync("/etc/hostname", join(run, "notes/link"));
   await expect(packRun(run, join(dir, "b.hgz"))).rejects.toThrow("notes/link: a pack holds only files");
   expect(readdirSync(dir).sort()).toEqual(["again", "run", "run.hgz"]);
+});
+
+test("an attempt that ends while its run is packed is not in the pack's record, since its calls are not", async () => {
+  const dir = scratch();
+  const run = join(dir, "run");
+  cpSync(STORED, run, { recursive: true });
+  const packing = packRun(run, join(dir, "run.hgz"));
+  appendFileSync(join(run, "attempts.jsonl"), readFileSync(join(run, "attempts.jsonl")));
+  await packing;
+  await unpackRun(join(dir, "run.hgz"), join(dir, "again"));
+  expect(filesOf(join(dir, "again"))).toEqual(filesOf(STORED));
 });
 
 test("a pack that is cut, changed or made to reach out is refused, and leaves nothing", async () => {
