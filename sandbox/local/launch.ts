@@ -2,8 +2,9 @@ import { type ChildProcess, spawn } from "node:child_process";
 import type { Writable } from "node:stream";
 import { PLAIN_BASH, SUPERVISOR_COMMAND } from "../channel.ts";
 import { quote } from "../quote.ts";
+import { tarOf } from "../tar.ts";
 import { type Caps, type Mount, SandboxError } from "../types.ts";
-import { NEW_ROOT, rootArchive, WORKSHOP } from "./root.ts";
+import { NEW_ROOT, rootEntries, WORKSHOP } from "./root.ts";
 
 const NOBODY = 65_534;
 /** Each takes about a kilobyte of the kernel's memory, which the size of a tmpfs does not count. */
@@ -29,16 +30,14 @@ export function launch({ mounts, secret, env, cores, caps }: Launch): ChildProce
   const reach = (index: number): string => (isStaged ? `${WORKSHOP}/staged/${index}` : (mounts[index]?.source ?? ""));
 
   // The task's variables are set only once the host is out of sight: PATH and LD_PRELOAD choose what runs.
-  const supervisor = [
-    ...["setpriv", "--no-new-privs", `--bounding-set=${KEPT_CAPABILITIES}`],
-    ...["env", "-i", ...Object.entries(env).map(([name, value]) => `${name}=${value}`)],
-    ...SUPERVISOR_COMMAND,
-  ];
+  // They come in a file, since this script stays in the host's process list and a value may be a secret.
+  const variables = Object.entries(env).map(([name, value]) => `${name}=${value}\0`);
   const assemble = `
     set -e
     ${isStaged ? "" : mountWorkshop(caps, "")}
     cd ${WORKSHOP}
     tar -xpPf - --no-same-owner <&3
+    mapfile -d '' variables <variables
     # Whatever the runner itself inherited would lead out to the host.
     for fd in /proc/self/fd/*; do fd=\${fd##*/}; ((fd < 3)) || exec {fd}<&-; done
     mount --all --fstab fstab
@@ -49,7 +48,7 @@ export function launch({ mounts, secret, env, cores, caps }: Launch): ChildProce
     ulimit -u ${caps.processes} 2>/dev/null || :
     # In a namespace of its own an agent could mount a tmpfs of any size.
     { echo 0 >/proc/sys/user/max_user_namespaces; } 2>/dev/null || :
-    exec ${quote(...supervisor)}`;
+    exec setpriv --no-new-privs --bounding-set=${KEPT_CAPABILITIES} env -i "\${variables[@]}" ${quote(...SUPERVISOR_COMMAND)}`;
   const isolate = [
     ...(cores ? ["taskset", "--cpu-list", cores.join(",")] : []),
     ...["unshare", "--user", "--map-root-user", "--mount", "--pid", "--ipc", "--fork", "--kill-child"],
@@ -65,7 +64,12 @@ export function launch({ mounts, secret, env, cores, caps }: Launch): ChildProce
     exec setpriv --reuid ${NOBODY} --regid ${NOBODY} --clear-groups ${quote(...isolate)}`;
 
   const [program = "", ...args] = isStaged ? ["unshare", "--mount", ...PLAIN_BASH, stage] : isolate;
-  const archive = rootArchive(mounts, secret, reach);
+  const content = Buffer.from(variables.join(""));
+  const entries = [
+    ...rootEntries(mounts, secret, reach),
+    { type: "file", path: "variables", mode: 0o600, content } as const,
+  ];
+  const archive = Buffer.concat([...tarOf(entries)]);
   const child = spawn(program, args, {
     cwd: "/",
     env: { PATH: "/usr/sbin:/usr/bin:/sbin:/bin" },

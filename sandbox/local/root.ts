@@ -1,7 +1,6 @@
 import { existsSync, lstatSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { homedir, hostname } from "node:os";
 import { basename, dirname, resolve } from "node:path";
-import { tarOf } from "../tar.ts";
 import type { FileEntry, Mount } from "../types.ts";
 
 /** Hidden under a new tmpfs in the sandbox's own mount namespace, where the root is put together. */
@@ -88,11 +87,11 @@ export function nodeMounts(): Mount[] {
 }
 
 /**
- * A tar of the sandbox's root, to unpack in the workshop, with an `fstab` of all that is then mounted on it.
+ * The sandbox's root, to unpack in the workshop, with an `fstab` of all that is then mounted on it.
  * Two programs thus do the work of some thirty calls to mkdir, ln and mount.
  * `reach` gives the path at which the sandbox's user can open a mount's source.
  */
-export function rootArchive(mounts: Mount[], secret: string[], reach: (index: number) => string): Buffer {
+export function rootEntries(mounts: Mount[], secret: string[], reach: (index: number) => string): FileEntry[] {
   const entries: FileEntry[] = [];
   const addFile = (path: string, text = ""): void =>
     void entries.push({ type: "file", path: `root${path}`, mode: 0o644, content: Buffer.from(text) });
@@ -134,7 +133,7 @@ export function rootArchive(mounts: Mount[], secret: string[], reach: (index: nu
   mount("sysfs", `${WORKSHOP}/sys`, "sysfs", "nosuid,nodev,noexec");
 
   entries.push({ type: "file", path: "fstab", mode: 0o644, content: Buffer.from(`${fstab.join("\n")}\n`) });
-  return Buffer.concat([...tarOf(entries)]);
+  return entries;
 }
 
 function outermost(folders: string[]): string[] {

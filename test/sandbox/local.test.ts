@@ -4,6 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { openSandboxProvider } from "../../sandbox/index.ts";
 import { harnessgrid } from "../support/cli.ts";
 import { project, task } from "../support/grids.ts";
+import { processesWith } from "../survival/support.ts";
 import { environmentOf, text } from "./environment.ts";
 
 const provider = await openSandboxProvider(["local"], ["/usr/share"]);
@@ -36,6 +37,14 @@ test("has the runner's Node, is not the real root, and hides secret folders amon
   );
   expect(readdirSync("/usr/share").length).toBeGreaterThan(0);
   expect(await text(sandbox, "umount /usr/share 2>/dev/null; ls -A /usr/share")).toBe("");
+});
+
+test("a task's variables are not in the host's process list", async () => {
+  const value = `passed ${process.pid}\n'secret'`;
+  const sandbox = await provider.start(environmentOf({ env: { KEY: value } }), []);
+  onTestFinished(() => sandbox.close());
+  expect(await text(sandbox, 'printf %s "$KEY"')).toBe(value);
+  expect(processesWith(`passed ${process.pid}`)).toEqual([]);
 });
 
 test("its own name resolves, as in a container", async () => {
