@@ -7,7 +7,7 @@ import type { RequestRecord } from "../results/record.ts";
 
 export const JUDGE_FOLDER = "judge";
 /** Its rows stand under a trial id of their own, so that no join or sum by trial can count them as the agent's. */
-export const JUDGE_PREFIX = "judge:";
+const JUDGE_PREFIX = "judge:";
 const MAX_REQUESTS = 200;
 
 /** The parts of an attempt that judging needs. The cell is not among them. */
@@ -23,6 +23,10 @@ export interface Judging {
 
 /** Each session numbers its requests from 1, and a row would replace an earlier one of that number in the bill. */
 const tallies = new WeakMap<Judging, { sessions: number; requests: number }>();
+
+export function isJudge({ trial }: { trial: string }): boolean {
+  return trial.startsWith(JUDGE_PREFIX);
+}
 
 /** A control is about the task's own solution, and not the agent's. */
 export async function openJudge(

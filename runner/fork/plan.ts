@@ -13,6 +13,7 @@ import type { Run } from "../../results/runs.ts";
 import type { Step } from "../../results/transcript.ts";
 import { InputError } from "../../support/errors.ts";
 import type { Arm } from "../cells.ts";
+import { isJudge } from "../judge-session.ts";
 import { fault } from "../outcome.ts";
 import { type Plan, refuseUnfitTasks, warningsOf } from "../plan.ts";
 import { rebuild, type Whereabouts } from "../replay/rebuild.ts";
@@ -99,7 +100,8 @@ function forked(attempt: Attempt, origin: Origin, prelude: Prelude): Attempt {
   const trial = { ...attempt.trial, arm: { ...arm, harness: { ...arm.harness, adapter } } };
   const open = async (): Promise<Pick<Gateway, "open">> => {
     const gateway = await attempt.gateway();
-    return { open: (options) => gateway.open({ ...options, prelude }) };
+    // A judge's request could pass for a turn of an agent that has no tools.
+    return { open: (options) => gateway.open(isJudge(options) ? options : { ...options, prelude }) };
   };
   return {
     ...attempt,

@@ -9,7 +9,7 @@ import { temporaryPrefix } from "../../support/temporary.ts";
 import type { Task } from "../../tasks/types.ts";
 import { type Installer, installer } from "../install.ts";
 import { RecordedJudge } from "../judge-record.ts";
-import { JUDGE_PREFIX } from "../judge-session.ts";
+import { isJudge } from "../judge-session.ts";
 import { runAttempt } from "../trial.ts";
 import { type RecordedEnding, ranOutOfTime, recordedEnding } from "./ending.ts";
 import { placeInWords } from "./place.ts";
@@ -107,8 +107,7 @@ async function runAgain(
       install: (platform) => install(trial, platform),
       judge,
       gateway: async () => ({
-        open: (options) =>
-          verdicts && options.trial.startsWith(JUDGE_PREFIX) ? verdicts.open(options) : playback.open(),
+        open: (options) => (verdicts && isJudge(options) ? verdicts.open(options) : playback.open()),
       }),
       onRequest() {},
       onToolCall() {},
