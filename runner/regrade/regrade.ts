@@ -98,7 +98,8 @@ async function rowOf(
   const { interrupt, note } = options;
   const recorded = { runDir, attempt, dir, steps: readSteps(dir), provider, where: options, interrupt, note };
   // The old verifier may need the judge where the new one does not.
-  const regraded = await RecordedJudge.lend(dir, task.judge ? task : (previous.task() ?? task), (record) => {
+  const judged = judge && !task.judge ? (previous.task() ?? task) : task;
+  const regraded = await RecordedJudge.lend(dir, judged, (record) => {
     const judging = record && {
       ...{ trial: { id: attempt.trial }, number: attempt.attempt, dir, judge, interrupt },
       ...{ gateway: async () => record, onRequest() {} },
