@@ -19,6 +19,11 @@ export type ImageSource = Build | { image: string; platform?: string | undefined
 
 export const MAIN_BUILD: Build = { folder: "", dockerfile: "Dockerfile" };
 
+/** A name goes into Dockerfiles and into URLs of the engine's, where a space or a `/..` would start something else. */
+export function isImageName(name: string): boolean {
+  return /^\w[\w.:@-]*(\/\w[\w.:@-]*)*$/.test(name);
+}
+
 export function isMainBuild(source: ImageSource): boolean {
   return JSON.stringify(source) === JSON.stringify(MAIN_BUILD);
 }

@@ -1,12 +1,12 @@
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { isImageName } from "../sandbox/builds.ts";
 import { InputError } from "../support/errors.ts";
 
 export const DEFAULT_IMAGE = "debian:bookworm-slim";
 
-/** It goes into a Dockerfile, where a space or a line break would start something else. */
 export function checkImageName(image: string): string {
-  if (/^\w[\w.:@/-]*$/.test(image)) return image;
+  if (isImageName(image)) return image;
   throw new InputError(`--image: ${JSON.stringify(image)} is not the name of an image.`);
 }
 

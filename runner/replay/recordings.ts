@@ -3,7 +3,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { closest } from "fastest-levenshtein";
 import type { AttemptRecord } from "../../results/record.ts";
-import { isRunFolder, readAttempts, readManifest } from "../../results/run-folder.ts";
+import { attemptPath, isRunFolder, readAttempts, readManifest } from "../../results/run-folder.ts";
 import { shardsIn } from "../../results/shards.ts";
 import { InputError } from "../../support/errors.ts";
 import { NO_MODEL } from "../axes.ts";
@@ -62,7 +62,7 @@ export function selectAttempts(first: string, others: string[]): Selection {
 }
 
 export function trajectoryOf(runDir: string, { trial, attempt }: AttemptRecord): string {
-  return join(runDir, "trials", trial, String(attempt), "trajectory.jsonl");
+  return join(attemptPath(runDir, trial, attempt), "trajectory.jsonl");
 }
 
 /** A harness that calls no model has only its grade to repeat. */

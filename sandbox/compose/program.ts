@@ -16,7 +16,7 @@ export function composeProgram(): Promise<string> {
 }
 
 /** The path of one of the `docker` command's plugins. */
-export async function dockerPlugin(name: string): Promise<string | undefined> {
+async function dockerPlugin(name: string): Promise<string | undefined> {
   const format = `{{range .ClientInfo.Plugins}}{{if and (eq .Name "${name}") (not .Err)}}{{.Path}}{{end}}{{end}}`;
   return (await execa("docker", ["info", "--format", format], { reject: false })).stdout || undefined;
 }

@@ -18,7 +18,6 @@ import { engineAnswers } from "./outage.ts";
 const BUILDX = "docker-buildx";
 const PARALLEL_WRITES = 8;
 const LOG_TAIL_LENGTH = 1_500;
-const IMAGE_NAME = /^\w[\w.:@-]*(\/\w[\w.:@-]*)*$/;
 
 export class Images {
   readonly #engine: Engine;
@@ -172,11 +171,6 @@ export function imageName(source: ImageSource, { contextHash }: Environment): st
         .update(contextHash + JSON.stringify(source))
         .digest("hex");
   return `harnessgrid-task:${hash.slice(-32)}`;
-}
-
-/** A name becomes part of a URL of the engine's. */
-export function isImageName(name: string): boolean {
-  return IMAGE_NAME.test(name);
 }
 
 export function dockerfileOf({ dockerfile, inline }: Build, context: ContextEntry[]): string {

@@ -1,13 +1,13 @@
 // Finds out, before anything is built or spent, whether the engine can honour each environment.
 import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
-import { type Build, imageSources } from "../builds.ts";
+import { type Build, imageSources, isImageName } from "../builds.ts";
 import { gpuRequestsOf, type Project } from "../compose/model.ts";
 import { modesOf } from "../network/policy.ts";
 import { type Environment, SetupError } from "../types.ts";
 import type { Engine } from "./engine.ts";
 import { Gpus, PROBE_IMAGE } from "./gpus.ts";
-import { dockerfileOf, type Images, imageName, isImageName, majorOf } from "./images.ts";
+import { dockerfileOf, type Images, imageName, majorOf } from "./images.ts";
 
 /** Spares most Dockerfiles a parser that is slow to load. */
 const MAY_NEED_BUILDKIT = /--(?!from|chown)\w+[= ]|<<|syntax|(TARGET|BUILD)[A-Z]/i;

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { isImageName } from "../../sandbox/builds.ts";
 import { quote } from "../../sandbox/quote.ts";
 import { asset, filledText, jsonOr, networkMode, script } from "./parts.ts";
 import { readCheckedRows } from "./rows.ts";
@@ -51,7 +52,7 @@ export async function readSweBench(source: string, options: ImportOptions): Prom
     if (row.eval_type && row.eval_type !== "pass_and_fail") return { id, reason: `it is graded as ${row.eval_type}` };
     if (FAIL_TO_PASS.length === 0) return { id, reason: "it lists no test that fails before the fix" };
     const image = row.image || `swebench/sweb.eval.x86_64.${id.toLowerCase().replaceAll("__", "_1776_")}:latest`;
-    if (!/^\w[\w./:@-]*$/.test(image)) return { id, reason: "its image has a name that Docker would refuse" };
+    if (!isImageName(image)) return { id, reason: "its image has a name that Docker would refuse" };
 
     // Such a file can make every test pass, so it counts only where the real fix changes it too.
     const fixed = patchedFiles(row.patch ?? "");
