@@ -1,5 +1,6 @@
 import type { Counts } from "../analysis/cells.ts";
-import { gradedIn, mean, rateOf } from "../analysis/pass-rate.ts";
+import { gradedIn, rateOf } from "../analysis/pass-rate.ts";
+import { mean } from "../analysis/stats/moments.ts";
 import { counted, formatCount } from "../analysis/wording.ts";
 import type { ShownCell } from "./shown-cells.ts";
 

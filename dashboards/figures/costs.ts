@@ -1,6 +1,6 @@
 import type { Overhead } from "../../analysis/cost/overhead.ts";
 import type { Line } from "../../analysis/cost/statement.ts";
-import { sum } from "../../analysis/pass-rate.ts";
+import { sum } from "../../analysis/stats/moments.ts";
 import { formatBill, formatCount, percent } from "../../analysis/wording.ts";
 import { groupBy } from "../../support/group.ts";
 import type { CostView } from "../dashboard.ts";

@@ -1,4 +1,4 @@
-import { sum } from "../../analysis/pass-rate.ts";
+import { sum } from "../../analysis/stats/moments.ts";
 import type { CellSummary } from "../../analysis/summary.ts";
 import { formatCount, percent } from "../../analysis/wording.ts";
 import { groupBy } from "../../support/group.ts";

@@ -1,5 +1,5 @@
 import { byEffort } from "../../analysis/compare/curves.ts";
-import { mean } from "../../analysis/pass-rate.ts";
+import { mean } from "../../analysis/stats/moments.ts";
 import { formatCoverage, formatPassRate, percent } from "../../analysis/wording.ts";
 import { groupBy } from "../../support/group.ts";
 import type { ShownCell } from "../shown-cells.ts";

@@ -1,5 +1,5 @@
 import type { Timeline } from "../../analysis/cost/over-time.ts";
-import { sum } from "../../analysis/pass-rate.ts";
+import { sum } from "../../analysis/stats/moments.ts";
 import { isLowerBound } from "../../analysis/wording.ts";
 import { DAY_MS, MINUTE_MS } from "../../billing/instant.ts";
 import { groupBy } from "../../support/group.ts";

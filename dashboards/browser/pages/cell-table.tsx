@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { sum } from "../../../analysis/pass-rate.ts";
+import { sum } from "../../../analysis/stats/moments.ts";
 import type { Summary } from "../../../analysis/summary.ts";
 import { FIVE_COLUMNS, nameLines } from "../../../analysis/wording.ts";
 import { commonMarks, type ShownCell, shownCells } from "../../shown-cells.ts";

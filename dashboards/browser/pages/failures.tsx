@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { tableOf } from "../../../analysis/answer.ts";
 import { outOf, toolFailures } from "../../../analysis/failures/wording.ts";
-import { sum } from "../../../analysis/pass-rate.ts";
+import { sum } from "../../../analysis/stats/moments.ts";
 import { formatCount } from "../../../analysis/wording.ts";
 import { inert } from "../../../support/inert.ts";
 import type { Dashboard } from "../../dashboard.ts";
