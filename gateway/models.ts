@@ -160,7 +160,10 @@ export function requireKey({ id, api_key_env: variable }: Model): string | undef
   const key = process.env[variable]?.trim();
   // Some keys look like names, and one pasted in place of the name must not be printed.
   const shown = /^(?=.*[a-z])(?=.*\d).{24,}$/.test(variable) ? `${variable.slice(0, 4)}…` : variable;
-  if (!key) throw new InputError(`Model "${id}" needs its key in the environment variable ${shown}, which is not set.`);
+  if (!key)
+    throw new InputError(
+      `Model "${id}" needs its key in the environment variable ${shown}, which is not set. Export it, or pass --env-file.`,
+    );
   if (/[^!-~]|^["']/.test(key)) {
     throw new InputError(
       `${shown} cannot be the key of model "${id}": it holds a quote, a space, a line break or a character outside ASCII.`,
@@ -171,7 +174,10 @@ export function requireKey({ id, api_key_env: variable }: Model): string | undef
 
 /** Refuses a model whose spend cannot be held to an amount of money, in `currency` if one is given. */
 export function requirePrice({ id, tariff }: Model, currency?: string): void {
-  if (!tariff) throw new InputError(`Model "${id}" has no price, so it cannot run under a budget. Give it a tariff.`);
+  if (!tariff)
+    throw new InputError(
+      `Model "${id}" has no price, so it cannot run under a budget. Give it a tariff, per million tokens, as in "tariff: { currency: USD, input: 3, output: 15 }".`,
+    );
   if (currency !== undefined && tariff.currency !== currency) {
     throw new InputError(
       `Model "${id}" is priced in ${tariff.currency} and the budget is in ${currency}. Currencies are never converted.`,

@@ -1,7 +1,6 @@
 // What a compose file may say on Docker and a pod cannot honour.
 import { faultsOf } from "../compose/check.ts";
 import { type ComposeService, gpuRequestsOf, type Project } from "../compose/model.ts";
-import { isAlways } from "../network/policy.ts";
 import type { Environment } from "../types.ts";
 import type { PodNetwork } from "./network.ts";
 
@@ -19,9 +18,6 @@ export function unmappable(project: Project, environment: Environment, network: 
     it.replace(/ needs "allow.*/, ""),
   );
   const services = Object.entries(project.services);
-  if (!isAlways("public", environment)) {
-    faults.push(...(project.exempt ?? []).map((name) => `services.${name}.networks, which lifts the network policy`));
-  }
   for (const [name, service] of services) {
     const keys = Object.keys(service).filter((key) => !SERVICE_KEYS.includes(key) && !key.startsWith("x-"));
     if ((service.deploy?.replicas ?? 1) !== 1) keys.push("deploy.replicas");
