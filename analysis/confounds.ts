@@ -1,10 +1,10 @@
 // What else differs between two cells, and so could explain a difference in their scores.
 import { type CellResults, differingAxes, totalCounts } from "./cells.ts";
+import { counted, percent, someOf } from "./formats.ts";
 import { gradedIn } from "./pass-rate.ts";
 import { type SharedTask, sharedTasks } from "./select.ts";
 import type { ServedBy } from "./served-by.ts";
 import { differingSettings, endpointOf, limitsOf, profileOf, timeoutOf, upstreamName } from "./set-up.ts";
-import { counted, percent, someOf } from "./wording.ts";
 
 /** Arms that ran further apart than this met another load, and perhaps another build of the model. */
 const APART_MS = 12 * 3_600_000;

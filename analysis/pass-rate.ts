@@ -82,5 +82,3 @@ export function trialVariance(outcomes: Outcomes): number | null {
   const trials = gradedIn(outcomes);
   return trials < 2 ? null : (outcomes.passed * outcomes.failed) / (trials * (trials - 1));
 }
-
-export { mean, sum };

@@ -3,10 +3,11 @@ import { type Section, tableOf } from "./answer.ts";
 import type { PairDetails } from "./compare/compare.ts";
 import type { CellScore } from "./compare/scores.ts";
 import type { Confounds } from "./confounds.ts";
+import { counted, formatCount, percent, someOf } from "./formats.ts";
 import { gradedIn, type Outcomes } from "./pass-rate.ts";
 import type { Interval } from "./stats/intervals.ts";
 import type { Settling } from "./stats/power.ts";
-import { counted, formatCount, formatPassRate, percent, someOf, unfinished } from "./wording.ts";
+import { formatPassRate, unfinished } from "./wording.ts";
 
 const MAX_TASKS_NAMED = 8;
 

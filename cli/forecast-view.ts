@@ -1,7 +1,7 @@
 import type { Estimate } from "../analysis/forecast/estimate.ts";
 import { type Costs, type Forecast, type ForecastOptions, forecastPlan } from "../analysis/forecast/forecast.ts";
 import { forecastHeadline, forecastNotes, formatRange, moneyIn } from "../analysis/forecast/wording.ts";
-import { counted, formatDuration } from "../analysis/wording.ts";
+import { counted, formatDuration } from "../analysis/formats.ts";
 import { readRuns } from "../results/runs.ts";
 import { type Overrides, readGrid } from "../runner/grid.ts";
 import { type Plan, planGrid } from "../runner/plan.ts";

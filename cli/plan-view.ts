@@ -1,5 +1,5 @@
 import type { Forecast } from "../analysis/forecast/forecast.ts";
-import { counted } from "../analysis/wording.ts";
+import { counted } from "../analysis/formats.ts";
 import { formatMoney } from "../billing/money.ts";
 import { requireKey } from "../gateway/models.ts";
 import { modelsOf } from "../runner/cells.ts";

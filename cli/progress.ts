@@ -1,6 +1,6 @@
 import Big from "big.js";
 import { createLogUpdate } from "log-update";
-import { formatDuration } from "../analysis/wording.ts";
+import { formatDuration } from "../analysis/formats.ts";
 import { formatMoney } from "../billing/money.ts";
 import type { AttemptRecord, RequestRecord } from "../results/record.ts";
 import { lacksSomeCost } from "../runner/history.ts";

@@ -1,4 +1,4 @@
-import { counted } from "../analysis/wording.ts";
+import { counted } from "../analysis/formats.ts";
 import type { RegradeRecord } from "../results/regrades.ts";
 import { regradeRun, type TaskRegrade } from "../runner/regrade/regrade.ts";
 import { EXIT } from "./exit-codes.ts";

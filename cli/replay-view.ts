@@ -1,4 +1,4 @@
-import { counted } from "../analysis/wording.ts";
+import { counted } from "../analysis/formats.ts";
 import { selectAttempts } from "../runner/replay/recordings.ts";
 import { type ReplayOptions, type ReplayResult, replayAttempts } from "../runner/replay/replay.ts";
 import { InputError } from "../support/errors.ts";

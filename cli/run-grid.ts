@@ -48,7 +48,8 @@ export async function runWithProgress(plan: Plan, runDir: string, stopRule?: Sto
   for (const line of [`${planHeadline(plan)}, into ${runDir}`, ...planNotes(plan)]) printNote(line);
   const { ungraded, isOutOfBudget, providerFault, wasInterrupted } = await runUntilStopped(plan, runDir, stopRule);
   if (ungraded > 0 && !stopRule?.enough.aborted) {
-    const advice = isOutOfBudget ? "The budget is spent: raise it, and the same command" : "The same command";
+    const remedy = isOutOfBudget ? "The budget is spent: raise it" : providerFault && "Put that right";
+    const advice = remedy ? `${remedy}, and the same command` : "The same command";
     if (providerFault) printNote(`The run stopped. ${providerFault}`);
     printNote(`${ungraded} of ${plan.trials} trials have no grade. ${advice} runs them.`);
     process.exitCode = wasInterrupted ? EXIT.interrupted : EXIT.incomplete;

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { counted, formatDuration } from "../analysis/formats.ts";
 import { type Located, transcriptOf } from "../analysis/transcripts.ts";
-import { counted, formatDuration } from "../analysis/wording.ts";
 import { formatMoney } from "../billing/money.ts";
 import type { AttemptRecord } from "../results/record.ts";
 import { verifierPath } from "../results/regrades.ts";

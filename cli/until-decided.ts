@@ -1,12 +1,12 @@
 // Joins the runner to the sequential tests, which lie above it.
 import { type CellName, differingAxes } from "../analysis/cells.ts";
 import { type Decision, saveDecision, sizeOfPlan } from "../analysis/early-stop.ts";
+import { counted } from "../analysis/formats.ts";
 import { DEFAULT_MARGIN } from "../analysis/gate/checks.ts";
 import { labelsAmong, selectCell, withoutPrefix } from "../analysis/select.ts";
 import { BestArmTest, MarginTest, Referee, type SequentialTest } from "../analysis/sequential.ts";
 import type { Summary } from "../analysis/summary.ts";
 import { pointsApart } from "../analysis/verdict-wording.ts";
-import { counted } from "../analysis/wording.ts";
 import type { Manifest } from "../results/manifest.ts";
 import type { AttemptRecord, Cell, Status } from "../results/record.ts";
 import { isRunFolder, readAttempts, readManifest } from "../results/run-folder.ts";

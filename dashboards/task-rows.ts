@@ -1,7 +1,7 @@
 import type { Counts } from "../analysis/cells.ts";
+import { counted, formatCount } from "../analysis/formats.ts";
 import { gradedIn, rateOf } from "../analysis/pass-rate.ts";
 import { mean } from "../analysis/stats/moments.ts";
-import { counted, formatCount } from "../analysis/wording.ts";
 import type { ShownCell } from "./shown-cells.ts";
 
 export interface TaskRow {

@@ -1,9 +1,10 @@
 import { type CompareOptions, type Comparison, compareCells, type Evidence } from "../analysis/compare/compare.ts";
 import { scoreOf } from "../analysis/compare/scores.ts";
 import { comparisonInWords } from "../analysis/compare/wording.ts";
+import { counted } from "../analysis/formats.ts";
 import { labelsAmong } from "../analysis/select.ts";
 import { confoundLines } from "../analysis/verdict-wording.ts";
-import { counted, formatPassRate } from "../analysis/wording.ts";
+import { formatPassRate } from "../analysis/wording.ts";
 import { InputError } from "../support/errors.ts";
 import type { Verdict } from "./dashboard.ts";
 

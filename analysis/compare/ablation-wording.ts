@@ -1,8 +1,8 @@
 import { formatMoney } from "../../billing/money.ts";
 import { groupBy } from "../../support/group.ts";
 import { type Section, tableOf } from "../answer.ts";
+import { formatCount } from "../formats.ts";
 import { formatDifference, formatP, markedLabel, VERDICT_WORDS } from "../verdict-wording.ts";
-import { formatCount } from "../wording.ts";
 import type { Ablation, Change } from "./ablation.ts";
 
 export function ablationLabel({ change, plugin }: Ablation): string {

@@ -1,4 +1,5 @@
 import { type Answer, type Section, tableOf } from "../answer.ts";
+import { counted, percent, someOf } from "../formats.ts";
 import { labelsAmong } from "../select.ts";
 import type { Interval } from "../stats/intervals.ts";
 import {
@@ -16,7 +17,7 @@ import {
   settlingLine,
   VERDICT_WORDS,
 } from "../verdict-wording.ts";
-import { counted, formatPassRate, percent, scriptedLines, someOf } from "../wording.ts";
+import { formatPassRate, scriptedLines } from "../wording.ts";
 import { ablationNotes, ablationSections } from "./ablation-wording.ts";
 import type { Comparison, Group, Pair } from "./compare.ts";
 import type { Interaction } from "./interaction.ts";

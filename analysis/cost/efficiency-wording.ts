@@ -1,8 +1,9 @@
 import { formatMoney } from "../../billing/money.ts";
 import { type Section, tableOf } from "../answer.ts";
+import { counted, someOf } from "../formats.ts";
 import type { Ratio } from "../stats/ratio.ts";
 import { markedLabel } from "../verdict-wording.ts";
-import { counted, formatPassRate, someOf } from "../wording.ts";
+import { formatPassRate } from "../wording.ts";
 import type { Efficiency } from "./efficiency.ts";
 
 const FIGURE = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });

@@ -1,7 +1,8 @@
 import { formatMoney } from "../../billing/money.ts";
 import type { Bill } from "../bill.ts";
+import { counted } from "../formats.ts";
 import { sum } from "../stats/moments.ts";
-import { counted, formatBill, importedCaveat, unmeteredCaveat } from "../wording.ts";
+import { formatBill, importedCaveat, unmeteredCaveat } from "../wording.ts";
 import type { CellCost, CostReport, Repriced, Statement } from "./report.ts";
 
 export function formatCostPerSuccess({ cost_per_success: cost, passed, failed }: CellCost): string {

@@ -3,7 +3,7 @@ import { InputError } from "../../support/errors.ts";
 import { groupBy } from "../../support/group.ts";
 import { suggest } from "../../support/suggest.ts";
 import { type Answer, type Section, tableOf } from "../answer.ts";
-import { counted, formatCount } from "../wording.ts";
+import { counted, formatCount } from "../formats.ts";
 import type { CellFailures, Failure, Failures } from "./counts.ts";
 
 const EXAMPLES_PER_LABEL = 3;

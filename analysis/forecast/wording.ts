@@ -2,7 +2,7 @@ import { formatMoney } from "../../billing/money.ts";
 import { modelsOf } from "../../runner/cells.ts";
 import type { Plan } from "../../runner/plan.ts";
 import { groupBy } from "../../support/group.ts";
-import { counted, formatDuration } from "../wording.ts";
+import { counted, formatDuration } from "../formats.ts";
 import type { Estimate } from "./estimate.ts";
 import type { BudgetCheck, CellForecast, Costs, Duration, Forecast } from "./forecast.ts";
 

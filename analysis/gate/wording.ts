@@ -1,4 +1,5 @@
 import { type Answer, tableOf } from "../answer.ts";
+import { counted, someOf } from "../formats.ts";
 import type { Ratio } from "../stats/ratio.ts";
 import {
   confoundLines,
@@ -13,7 +14,7 @@ import {
   SCORE_COLUMNS,
   settlingLine,
 } from "../verdict-wording.ts";
-import { counted, scriptedLines, someOf } from "../wording.ts";
+import { scriptedLines } from "../wording.ts";
 import type { Check, LimitCheck, PassRateCheck } from "./checks.ts";
 import type { Gate, GatePair } from "./gate.ts";
 

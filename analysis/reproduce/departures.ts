@@ -8,9 +8,9 @@ import type { Profile } from "../../profiles/types.ts";
 import { findTasks } from "../../tasks/find.ts";
 import { gitSourceOf } from "../../tasks/suites/source.ts";
 import type { CellResults } from "../cells.ts";
+import { counted, someOf } from "../formats.ts";
 import { withoutPrefix } from "../select.ts";
 import { differingSettings, endpointOf, limitsOf, profileOf, type SetUp, timeoutOf, upstreamName } from "../set-up.ts";
-import { counted, someOf } from "../wording.ts";
 import { type Claim, claimedModel, digestOf } from "./claim.ts";
 
 export interface Departure {

@@ -34,7 +34,7 @@ export function registerExport(program: Command): void {
       const { exportRuns } = await import("../../analysis/export.ts");
       const exported = await exportRuns(runs, options.output, { ...options, format });
       if (options.json) return printJson(exported);
-      const { counted } = await import("../../analysis/wording.ts");
+      const { counted } = await import("../../analysis/formats.ts");
       const what = counted(exported.written, (options.table ?? "trials") === "trials" ? "trial" : "row");
       const left = exported.skipped > 0 ? ` Left out ${counted(exported.skipped, "trial")} with no transcript.` : "";
       print(`Wrote ${what} to ${exported.path}.${left}`);

@@ -25,7 +25,7 @@ Examples:
       const { summarize } = await import("../../analysis/summary.ts");
       const summary = await summarize([options.output]);
       if (options.json) return printJson({ ...imported, ...summary });
-      const { counted } = await import("../../analysis/wording.ts");
+      const { counted } = await import("../../analysis/formats.ts");
       const { summaryTable } = await import("../summary-table.ts");
       for (const note of imported.notes) printNote(note);
       const held = imported.skipped > 0 ? ` It already held ${counted(imported.skipped, "trial")}.` : "";

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import type { ForecastFlags } from "../forecast-view.ts";
+import { withFlagHints } from "./flag-hints.ts";
 import { overridesOf, withGridFlags } from "./grid-flags.ts";
 import { repeated } from "./repeated.ts";
 
@@ -10,7 +11,7 @@ Examples:
   harnessgrid plan grid.yaml --pilot 5 -o runs/second --budget "20 USD"`;
 
 export function registerPlan(program: Command): void {
-  withGridFlags(program.command("plan"))
+  withGridFlags(withFlagHints(program.command("plan")))
     .description("check a grid, show what it would run, and forecast its cost and duration; only --pilot spends")
     .option("--from <run>", "forecast from an earlier run; repeatable", repeated)
     .option("--pilot <count>", "spend money on the first trials of each cell, and forecast the rest from them")

@@ -1,5 +1,5 @@
 import { mkdtempSync, rmSync } from "node:fs";
-import { counted } from "../../analysis/wording.ts";
+import { counted } from "../../analysis/formats.ts";
 import { checkTasks, type TaskCheck } from "../../runner/authoring/check.ts";
 import { planTasks } from "../../runner/authoring/rehearse.ts";
 import type { Overrides } from "../../runner/grid.ts";

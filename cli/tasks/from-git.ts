@@ -1,6 +1,6 @@
 import { mkdirSync, mkdtempSync, readdirSync, rmdirSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { counted } from "../../analysis/wording.ts";
+import { counted } from "../../analysis/formats.ts";
 import { type Candidate, harvest, isTask } from "../../runner/authoring/from-git.ts";
 import type { Overrides } from "../../runner/grid.ts";
 import { InputError } from "../../support/errors.ts";

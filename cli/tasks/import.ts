@@ -1,4 +1,4 @@
-import { counted } from "../../analysis/wording.ts";
+import { counted } from "../../analysis/formats.ts";
 import { byRemark, importTasks } from "../../tasks/import/index.ts";
 import type { ImportOptions } from "../../tasks/import/types.ts";
 import { print, printJson, printNote } from "../print.ts";

@@ -1,4 +1,4 @@
-import { counted } from "../../analysis/wording.ts";
+import { counted } from "../../analysis/formats.ts";
 import { type Overrides, readGrid } from "../../runner/grid.ts";
 import { InputError } from "../../support/errors.ts";
 import { findEntries } from "../../tasks/find.ts";

@@ -1,6 +1,6 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { oracle } from "../../adapters/oracle.ts";
-import { someOf } from "../../analysis/wording.ts";
+import { someOf } from "../../analysis/formats.ts";
 import {
   outputOf,
   planTasks,

@@ -1,7 +1,8 @@
 import type { VNode } from "preact";
 import { useEffect, useErrorBoundary, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { counted, formatCount } from "../../analysis/formats.ts";
 import type { Summary } from "../../analysis/summary.ts";
-import { counted, formatCount, scriptedWarning } from "../../analysis/wording.ts";
+import { scriptedWarning } from "../../analysis/wording.ts";
 import { messageOf } from "../../support/errors.ts";
 import { inert } from "../../support/inert.ts";
 import type { Dashboard } from "../dashboard.ts";

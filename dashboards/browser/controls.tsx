@@ -1,6 +1,6 @@
 // Controls whose state is in the URL.
 import type { VNode } from "preact";
-import { formatCount } from "../../analysis/wording.ts";
+import { formatCount } from "../../analysis/formats.ts";
 import { inert } from "../../support/inert.ts";
 import type { ShownCell } from "../shown-cells.ts";
 import { hrefWith, setParams } from "./route.ts";

@@ -1,7 +1,8 @@
 import type { Overhead } from "../../analysis/cost/overhead.ts";
 import type { Line } from "../../analysis/cost/statement.ts";
+import { formatCount, percent } from "../../analysis/formats.ts";
 import { sum } from "../../analysis/stats/moments.ts";
-import { formatBill, formatCount, percent } from "../../analysis/wording.ts";
+import { formatBill } from "../../analysis/wording.ts";
 import { groupBy } from "../../support/group.ts";
 import type { CostView } from "../dashboard.ts";
 import { type ShownCell, withCells } from "../shown-cells.ts";

@@ -1,6 +1,6 @@
+import { formatCount, percent } from "../../analysis/formats.ts";
 import { sum } from "../../analysis/stats/moments.ts";
 import type { CellSummary } from "../../analysis/summary.ts";
-import { formatCount, percent } from "../../analysis/wording.ts";
 import { groupBy } from "../../support/group.ts";
 import type { ShownCell } from "../shown-cells.ts";
 import { type Figure, finished } from "./figure.ts";

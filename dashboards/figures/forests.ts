@@ -2,9 +2,10 @@
 import type { Ablation } from "../../analysis/compare/ablation.ts";
 import { ablationLabel } from "../../analysis/compare/ablation-wording.ts";
 import type { PairTest } from "../../analysis/compare/pairs.ts";
+import { percent } from "../../analysis/formats.ts";
 import { labelsAmong } from "../../analysis/select.ts";
 import { formatDifference, pointsApart } from "../../analysis/verdict-wording.ts";
-import { formatPassRate, percent } from "../../analysis/wording.ts";
+import { formatPassRate } from "../../analysis/wording.ts";
 import { groupBy } from "../../support/group.ts";
 import type { JudgedClaim } from "../dashboard.ts";
 import { findCell, type ShownCell } from "../shown-cells.ts";

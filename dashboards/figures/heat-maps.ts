@@ -1,6 +1,7 @@
 import { byEffort } from "../../analysis/compare/curves.ts";
+import { percent } from "../../analysis/formats.ts";
 import { mean } from "../../analysis/stats/moments.ts";
-import { formatCoverage, formatPassRate, percent } from "../../analysis/wording.ts";
+import { formatCoverage, formatPassRate } from "../../analysis/wording.ts";
 import { groupBy } from "../../support/group.ts";
 import type { ShownCell } from "../shown-cells.ts";
 import { type Chart, type Figure, finished, NOTHING_GRADED, sentences } from "./figure.ts";

@@ -1,8 +1,9 @@
 import { byEffort } from "../../analysis/compare/curves.ts";
 import type { Efficiency } from "../../analysis/cost/efficiency.ts";
+import { someOf } from "../../analysis/formats.ts";
 import type { PassRate } from "../../analysis/pass-rate.ts";
 import type { Ratio } from "../../analysis/stats/ratio.ts";
-import { formatPassRate, someOf } from "../../analysis/wording.ts";
+import { formatPassRate } from "../../analysis/wording.ts";
 import { groupBy } from "../../support/group.ts";
 import { type ShownCell, withCells } from "../shown-cells.ts";
 import {

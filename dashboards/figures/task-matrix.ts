@@ -1,6 +1,6 @@
 import type { Counts } from "../../analysis/cells.ts";
+import { counted } from "../../analysis/formats.ts";
 import { gradedIn, rateOf } from "../../analysis/pass-rate.ts";
-import { counted } from "../../analysis/wording.ts";
 import type { ShownCell } from "../shown-cells.ts";
 import { countsInWords, type TaskRow } from "../task-rows.ts";
 import { shadeOf } from "../theme.ts";

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { closeSync, existsSync, fstatSync, readSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { counted } from "../../analysis/wording.ts";
+import { counted } from "../../analysis/formats.ts";
 import { type Changes, readChanges } from "../../results/changes.ts";
 import { regradePath } from "../../results/regrades.ts";
 import { readSteps } from "../../results/steps.ts";

@@ -65,7 +65,7 @@ test.each([
   expect(model.requests.length).toBeLessThanOrEqual(5);
   expect(stderr.split("\n").slice(-2)).toEqual([
     `The run stopped. Model "m": The provider${status === 200 ? "'s reply ended in an error" : ` answered ${status}`}: ${message}`,
-    "20 of 20 trials have no grade. The same command runs them.",
+    "20 of 20 trials have no grade. Put that right, and the same command runs them.",
   ]);
   isBroken = false;
   expect((await grid.run(["-k", "3"])).exitCode).toBe(0);

@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import type { PairDetails } from "../../../analysis/compare/compare.ts";
+import { counted } from "../../../analysis/formats.ts";
 import { gradedIn, type Outcomes, rateOf } from "../../../analysis/pass-rate.ts";
 import { withoutPrefix } from "../../../analysis/select.ts";
-import { counted } from "../../../analysis/wording.ts";
 import { inert } from "../../../support/inert.ts";
 import type { Dashboard } from "../../dashboard.ts";
 import type { ShownCell } from "../../shown-cells.ts";

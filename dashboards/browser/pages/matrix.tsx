@@ -2,7 +2,7 @@
 import { Fragment, type VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import type { Counts } from "../../../analysis/cells.ts";
-import { percent } from "../../../analysis/wording.ts";
+import { percent } from "../../../analysis/formats.ts";
 import { inert } from "../../../support/inert.ts";
 import type { Dashboard } from "../../dashboard.ts";
 import { fittedApart } from "../../figures/text.ts";

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import { caveats, counted, totalsLine } from "../../../analysis/wording.ts";
+import { counted } from "../../../analysis/formats.ts";
+import { caveats, totalsLine } from "../../../analysis/wording.ts";
 import { heatMaps } from "../../figures/heat-maps.ts";
 import { pareto } from "../../figures/pareto.ts";
 import { passRates } from "../../figures/pass-rates.ts";

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { formatDuration } from "../../../analysis/wording.ts";
+import { formatDuration } from "../../../analysis/formats.ts";
 import { formatMoney } from "../../../billing/money.ts";
 import { inert } from "../../../support/inert.ts";
 import type { Dashboard, TrialRow } from "../../dashboard.ts";

@@ -1,7 +1,7 @@
 // One attempt: its heading, its chart, a page of its steps, and what it left.
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
-import { formatCount } from "../../../analysis/wording.ts";
+import { formatCount } from "../../../analysis/formats.ts";
 import { dropsOf, withoutTotals } from "../../trajectory/marks.ts";
 import type { AttemptInfo, Mark } from "../../trajectory/types.ts";
 import { useKeys } from "../keys.ts";

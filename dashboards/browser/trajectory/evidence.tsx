@@ -2,7 +2,7 @@
 import { structuredPatch } from "diff";
 import type { ComponentChildren, VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { counted, formatCount } from "../../../analysis/wording.ts";
+import { counted, formatCount } from "../../../analysis/formats.ts";
 import type { Change, Changes } from "../../../results/changes.ts";
 import type { AttemptInfo, KeptFile, Place } from "../../trajectory/types.ts";
 import { Name } from "../parts.tsx";

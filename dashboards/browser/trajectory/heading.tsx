@@ -1,7 +1,7 @@
 // What an attempt was, how it ended and what it used.
 import Big from "big.js";
 import type { VNode } from "preact";
-import { counted, formatCount, formatDuration } from "../../../analysis/wording.ts";
+import { counted, formatCount, formatDuration } from "../../../analysis/formats.ts";
 import { contextOf } from "../../trajectory/marks.ts";
 import type { AttemptInfo, Mark } from "../../trajectory/types.ts";
 import { Name, Tags } from "../parts.tsx";

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
+import { counted, formatCount } from "../../../analysis/formats.ts";
 import type { SearchField } from "../../../analysis/search.ts";
-import { counted, formatCount } from "../../../analysis/wording.ts";
 import { type Found, keyOf, type Searched } from "../../trajectory/types.ts";
 import type { PageProps } from "../pages/page.ts";
 import { Name, Tags } from "../parts.tsx";

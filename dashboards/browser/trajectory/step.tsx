@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { counted, formatCount } from "../../../analysis/wording.ts";
+import { counted, formatCount } from "../../../analysis/formats.ts";
 import type { Drop } from "../../trajectory/marks.ts";
 import type { AttemptInfo, Place, ShownCall, ShownStep } from "../../trajectory/types.ts";
 import { Name } from "../parts.tsx";

@@ -1,7 +1,7 @@
 // The only way that text from a task, a tool or a model reaches the page.
 import type { ComponentChildren, VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { counted } from "../../../analysis/wording.ts";
+import { counted } from "../../../analysis/formats.ts";
 import { ACTIVE, inert } from "../../../support/inert.ts";
 import type { Text } from "../../trajectory/types.ts";
 

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { counted } from "../../../analysis/wording.ts";
+import { counted } from "../../../analysis/formats.ts";
 import type { Listed } from "../../trajectory/types.ts";
 import { Name } from "../parts.tsx";
 import { href } from "../route.ts";

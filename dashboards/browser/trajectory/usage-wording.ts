@@ -1,5 +1,5 @@
 // Usage in words, for a step and for a whole attempt.
-import { formatCount, formatDuration } from "../../../analysis/wording.ts";
+import { formatCount, formatDuration } from "../../../analysis/formats.ts";
 import { formatMoney } from "../../../billing/money.ts";
 import type { TokenColumns } from "../../../results/record.ts";
 import { contextOf } from "../../trajectory/marks.ts";
