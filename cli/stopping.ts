@@ -1,4 +1,5 @@
 import { EXIT } from "./exit-codes.ts";
+import { printNote } from "./print.ts";
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
@@ -14,4 +15,15 @@ export async function untilStopped<Result>(work: (interrupt: AbortSignal) => Pro
     for (const signal of STOP_SIGNALS) process.off(signal, stop);
     if (interrupt.signal.aborted) process.exitCode = EXIT.interrupted;
   }
+}
+
+/** For work that writes all or nothing, which being ended outright would leave half done. Undefined once stopped. */
+export function wholeOrNothing<Result>(work: (interrupt: AbortSignal) => Promise<Result>): Promise<Result | undefined> {
+  return untilStopped((interrupt) =>
+    work(interrupt).catch((error) => {
+      if (!interrupt.aborted) throw error;
+      printNote("Stopped. Nothing was written.");
+      return undefined;
+    }),
+  );
 }

@@ -2,20 +2,14 @@ import { counted } from "../../analysis/formats.ts";
 import { byRemark, importTasks } from "../../tasks/import/index.ts";
 import type { ImportOptions } from "../../tasks/import/types.ts";
 import { print, printJson, printNote } from "../print.ts";
-import { untilStopped } from "../stopping.ts";
+import { wholeOrNothing } from "../stopping.ts";
 
 export async function runImport(
   format: string,
   source: string,
   flags: ImportOptions & { output: string; json?: boolean },
 ): Promise<void> {
-  // Being ended outright would leave half-written tasks.
-  const imported = await untilStopped((interrupt) =>
-    importTasks(format, source, flags.output, flags, interrupt).catch((error) => {
-      if (!interrupt.aborted) throw error;
-      printNote("Stopped. Nothing was written.");
-    }),
-  );
+  const imported = await wholeOrNothing((interrupt) => importTasks(format, source, flags.output, flags, interrupt));
   if (!imported) return;
   if (flags.json) return printJson(imported);
 

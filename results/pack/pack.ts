@@ -39,8 +39,8 @@ interface Contents {
   leftOut: Set<string>;
 }
 
-/** Writes a run as one file, which appears whole or not at all. The run may still be going. */
-export async function packRun(runDir: string, file: string): Promise<void> {
+/** Writes a run as one file, which appears whole or not at all, and gives its size. The run may still be going. */
+export async function packRun(runDir: string, file: string, signal?: AbortSignal): Promise<number> {
   readRuns([runDir]);
   const dir = resolve(runDir);
   if (!relative(dir, resolve(file)).startsWith("..")) throw new InputError(`${file}: it would be inside the run.`);
@@ -52,8 +52,9 @@ export async function packRun(runDir: string, file: string): Promise<void> {
     for (const run of runFoldersIn(dir)) stageRun(contents, run);
     const params = { [constants.BROTLI_PARAM_QUALITY]: QUALITY, [constants.BROTLI_PARAM_LGWIN]: WINDOW_BITS };
     const draft = createWriteStream(join(work, "draft"), { flush: true });
-    await pipeline(tarOf(contents), createBrotliCompress({ params }), createGzip({ level: 0 }), draft);
+    await pipeline(tarOf(contents), createBrotliCompress({ params }), createGzip({ level: 0 }), draft, { signal });
     renameSync(draft.path, file);
+    return draft.bytesWritten;
   } finally {
     rmSync(work, { recursive: true, force: true });
   }

@@ -27,7 +27,7 @@ const MOST = { bytes: 2 ** 34, times: 2000 };
 const BLOCK_BYTES = 4096;
 
 /** Makes the run folder again, whole or not at all. */
-export async function unpackRun(file: string, dir: string): Promise<void> {
+export async function unpackRun(file: string, dir: string, signal?: AbortSignal): Promise<void> {
   if (existsSync(dir) && readdirSync(dir).length > 0)
     throw new InputError(`${dir}: it is not empty. Choose a new folder.`);
   const limit = Math.max(MOST.bytes, statSync(file).size * MOST.times);
@@ -36,7 +36,7 @@ export async function unpackRun(file: string, dir: string): Promise<void> {
   try {
     const draft = join(work, "run");
     mkdirSync(draft);
-    await extract(file, draft, limit);
+    await extract(file, draft, limit, signal);
     const version = join(draft, PACK_VERSION.name);
     if (!existsSync(version)) throw new InputError(`${file}: harnessgrid did not write this.`);
     if (readFileSync(version, "utf8") !== PACK_VERSION.text) {
@@ -51,7 +51,7 @@ export async function unpackRun(file: string, dir: string): Promise<void> {
 }
 
 /** A pack may come from anyone, so it gets no link and no path that leads out. */
-async function extract(file: string, cwd: string, limit: number): Promise<void> {
+async function extract(file: string, cwd: string, limit: number, signal: AbortSignal | undefined): Promise<void> {
   const grown = { tar: 0, files: 0 };
   const grow = (measure: keyof typeof grown, bytes: number): void => {
     grown[measure] += bytes;
@@ -78,7 +78,7 @@ async function extract(file: string, cwd: string, limit: number): Promise<void> 
       }
     },
   });
-  await pipeline(createReadStream(file), createGunzip(), createBrotliDecompress(), sink).catch((error) => {
+  await pipeline(createReadStream(file), createGunzip(), createBrotliDecompress(), sink, { signal }).catch((error) => {
     throw new InputError(`${file}: cannot be unpacked: ${messageOf(error)}.`);
   });
 }

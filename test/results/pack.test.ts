@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import {
   appendFileSync,
   cpSync,
@@ -11,7 +12,7 @@ import {
 import { join, relative } from "node:path";
 import { brotliCompressSync, gzipSync } from "node:zlib";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { escaped, unescaped } from "../../results/pack/format.ts";
 import { packRun } from "../../results/pack/pack.ts";
 import { unpackRun } from "../../results/pack/unpack.ts";
@@ -38,8 +39,8 @@ test("a pack holds a tool's output once, answers as its run does, and unpacks to
   const cli = (...args) => harnessgrid(args, { cwd: dir });
   const { path, bytes } = JSON.parse((await cli("pack", "run/", "--json")).stdout);
   expect(path).toBe(join(dir, "run.hgz"));
-  const randomBytes = 2 * 2 * 300 * 30;
-  expect(bytes).toBeLessThan(randomBytes * 1.4);
+  const noiseBytes = 2 * 2 * 300 * 30;
+  expect(bytes).toBeLessThan(noiseBytes * 1.4);
 
   const query = "SELECT run, count(*) AS calls, sum(length(result)) AS text FROM tool_calls GROUP BY ALL";
   const [packed, plain] = await Promise.all([cli("sql", query, "run.hgz", "./run.hgz"), cli("sql", query, "run")]);
@@ -120,4 +121,15 @@ test("any JSON is unescaped, and any bytes come back as they were or are left al
     expect(unescaped(raw) ? escaped(unescaped(raw)) : raw).toEqual(raw);
   });
   fc.assert(property, { seed: 1, numRuns: 500 });
+});
+
+test("Ctrl-C leaves no part of a pack", async () => {
+  const dir = scratch();
+  cpSync(STORED, join(dir, "run"), { recursive: true });
+  writeFileSync(join(dir, "run/large"), randomBytes(2 ** 24).toString("base64"));
+  const packing = harnessgrid(["pack", "run"], { cwd: dir });
+  await vi.waitUntil(() => readdirSync(dir).length > 1, { timeout: 30_000 });
+  packing.kill("SIGINT");
+  expect((await packing).exitCode).toBe(130);
+  expect(readdirSync(dir)).toEqual(["run"]);
 });
