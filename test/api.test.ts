@@ -17,6 +17,6 @@ test("the example in docs/api.md compiles against the package's types, and runs"
   expect({ stdout, stderr }).toEqual({ stdout: "1 of 2 passed\none wrong-answer 0\nharness", stderr: "" });
 
   const tsc = resolve("node_modules/.bin/tsc");
-  await execa(tsc, ["-p", "api"]);
+  await execa(process.execPath, ["build/types.mjs"], { preferLocal: true });
   await execa(tsc, ["--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext", "use.mts"], { cwd });
 });
