@@ -1,6 +1,6 @@
 // The single values of a tariff as users write them, each read into its one stored form.
 import Big from "big.js";
-import { z } from "zod";
+import * as z from "zod";
 import { InputError } from "../support/errors.ts";
 import { WEEKDAYS, type Weekday, zoneOffset } from "./calendar.ts";
 import { dateToMs, parseInstant } from "./instant.ts";

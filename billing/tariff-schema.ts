@@ -1,6 +1,6 @@
 // A tariff as users write it, inline or in a file. The shipped tariffs are written in the same form.
 import Big from "big.js";
-import { z } from "zod";
+import * as z from "zod";
 import { InputError } from "../support/errors.ts";
 import { closedObject } from "../support/schema.ts";
 import { WEEKDAYS } from "./calendar.ts";

@@ -1,5 +1,5 @@
 // JSON Schemas for editors, from the schemas that check the files. The build writes them to dist/schemas/.
-import { z } from "zod";
+import * as z from "zod";
 import { PLUGINS } from "../profiles/plugins/index.ts";
 import { profileSchema } from "../profiles/schema.ts";
 import { gridSchema } from "../runner/grid.ts";

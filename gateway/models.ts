@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { DEEPSEEK_MODELS } from "../billing/deepseek.ts";
 import type { Tariff } from "../billing/tariff.ts";
 import { InputError } from "../support/errors.ts";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { findTariff, nearestPricedName } from "../billing/catalogue.ts";
 import type { Tariff } from "../billing/tariff.ts";
 import { tariffSchema } from "../billing/tariff-schema.ts";

@@ -1,5 +1,5 @@
 // MCP servers as a profile writes them, and as a trial starts them.
-import { z } from "zod";
+import * as z from "zod";
 import { InputError } from "../support/errors.ts";
 import { closedObject, keyword } from "../support/schema.ts";
 import type { McpServer, Task } from "../tasks/types.ts";

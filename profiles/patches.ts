@@ -1,6 +1,6 @@
 // Patch files, in the format of `dsh --patch`.
 import { basename, dirname, resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { closedObject } from "../support/schema.ts";
 import { readTextFile } from "../support/text-file.ts";
 import { readYamlFile } from "../support/yaml-file.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { parseMoney } from "../billing/money.ts";
 import { closedObject, keyword, oneOrMore, parsedBy } from "../support/schema.ts";
 import { mcpServerSchema, variablesSchema } from "./mcp.ts";

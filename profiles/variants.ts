@@ -1,5 +1,5 @@
 // Profiles that a grid makes from others, each by one more layer: a plugin more or less, or a value of a setting.
-import { z } from "zod";
+import * as z from "zod";
 import { InputError } from "../support/errors.ts";
 import { checked, closedObject, type Locate, oneOrMore } from "../support/schema.ts";
 import { suggest } from "../support/suggest.ts";

@@ -1,5 +1,5 @@
 import { dirname, parse, resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { parseCurrency, parseMoney } from "../billing/money.ts";
 import { modelSpecSchema } from "../gateway/models.ts";
 import { limitsSchema } from "../profiles/schema.ts";

@@ -73,6 +73,7 @@ export async function runPlan(
     );
     for (const record of history.abandoned) writer.appendAttempt(record);
     const result = await new Run(plan, writer, history, install, reporter, interrupt, stopRule).finish();
+    plan.provider.rest?.();
     saveLedger(dir);
     return result;
   } catch (error) {

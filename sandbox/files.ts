@@ -21,7 +21,10 @@ export async function upload(channel: Channel, entries: FileEntry[]): Promise<vo
   };
 
   const directories = entries.map((entry) => (entry.type === "directory" ? entry.path : posix.dirname(entry.path)));
-  runOver("mkdir -p", [...new Set(directories)]);
+  const [only, ...more] = new Set(directories);
+  // One folder is the usual case, and is mostly there already, which spares a process.
+  const unlessThere = only && more.length === 0 ? `[[ -d ${quote(only)} ]] || ` : "";
+  runOver(`${unlessThere}mkdir -p`, [...new Set(directories)]);
   const pathsByMode = new Map<number, string[]>();
   for (const entry of entries) {
     const path = quote(entry.path);

@@ -1,6 +1,9 @@
-import { z } from "zod";
+import * as z from "zod";
 import { InputError } from "./errors.ts";
 import { suggest } from "./suggest.ts";
+
+// Most schemas check one file, which is quicker than compiling them.
+z.config({ jitless: true });
 
 type Path = readonly PropertyKey[];
 type Issue = z.core.$ZodIssue;

@@ -1,5 +1,5 @@
 import { distance } from "fastest-levenshtein";
-import { z } from "zod";
+import * as z from "zod";
 import { MAIN, type NetworkPolicy } from "../sandbox/types.ts";
 import { normalHost } from "./hosts.ts";
 

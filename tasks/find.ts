@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, join, relative, resolve, sep } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { InputError, messageOf } from "../support/errors.ts";
 import { packagePath } from "../support/package-path.ts";
 import { readTask } from "./read.ts";
@@ -19,7 +19,7 @@ const SIGNS_OF_A_TASK = ["task.toml", "instruction.md", "tests/test.sh", "soluti
 const text = z.string().optional().catch(undefined);
 /** Only what a filter needs. `readTask` is what finds fault with the rest. */
 const heading = z.object({
-  task: z.object({ name: text, keywords: z.unknown().optional() }).catch({ name: undefined }),
+  task: z.object({ name: text, keywords: z.unknown().optional() }).optional().catch(undefined),
   metadata: z.record(z.string(), z.unknown()).catch({}),
 });
 
@@ -93,9 +93,9 @@ function entryOf(folder: string, isNested: boolean, fetched: FetchedSuite | unde
   const { task, metadata } = existsSync(join(dir, "task.toml"))
     ? readTomlFile(resolveInTask(dir, "task.toml"), heading)
     : heading.parse({});
-  const tags = wordsIn([metadata.tags, task.keywords, metadata.category, metadata.language]);
+  const tags = wordsIn([metadata.tags, task?.keywords, metadata.category, metadata.language]);
   const [difficulty] = wordsIn([metadata.difficulty]);
-  return { name: task.name ?? basename(dir), dir, tags, difficulty, metadata, isNested, fetched };
+  return { name: task?.name ?? basename(dir), dir, tags, difficulty, metadata, isNested, fetched };
 }
 
 /** Metadata is free-form: a list, a number, or one text with commas. */

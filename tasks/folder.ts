@@ -25,9 +25,14 @@ export class TaskFolder {
   }
 
   #lookUp(part: string, kind: "file" | "folder"): string | undefined {
-    if (!lstatSync(join(this.dir, part), { throwIfNoEntry: false })) return undefined;
-    const path = resolveInTask(this.dir, part);
-    const stats = statSync(path);
+    const own = lstatSync(join(this.dir, part), { throwIfNoEntry: false });
+    if (!own) return undefined;
+    // Resolving walks the whole path, which only a link needs.
+    const isPlain = !own.isSymbolicLink() && /^\w[\w.]*(\/\w[\w.]*)*$/.test(part);
+    const [parent, name] = [posix.dirname(part), posix.basename(part)];
+    const inside = isPlain && (parent === "." ? this.dir : this.find(parent, "folder"));
+    const path = inside ? `${inside}/${name}` : resolveInTask(this.dir, part);
+    const stats = inside ? own : statSync(path);
     if (kind === "file" ? stats.isFile() : stats.isDirectory()) return path;
     throw new InputError(`${join(this.dir, part)}: must be a ${kind}.`);
   }

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { closedObject } from "../support/schema.ts";
 import { readYamlFile } from "../support/yaml-file.ts";
 import type { TaskFolder } from "./folder.ts";

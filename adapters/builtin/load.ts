@@ -1,5 +1,5 @@
 import { inspect } from "node:util";
-import { z } from "zod";
+import * as z from "zod";
 import type { PluginEntry } from "../../profiles/types.ts";
 import { SetupError } from "../../sandbox/types.ts";
 import { messageOf } from "../../support/errors.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Tool, ToolCall } from "./types.ts";
 
 /** Half a surrogate pair is invalid JSON to some providers. */

@@ -1,5 +1,5 @@
 // What a harness file may say.
-import { z } from "zod";
+import * as z from "zod";
 import { PROTOCOL_NAMES } from "../../gateway/protocols/types.ts";
 import { closedObject, keyword } from "../../support/schema.ts";
 import { suggest } from "../../support/suggest.ts";

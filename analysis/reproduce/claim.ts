@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { existsSync, readdirSync } from "node:fs";
 import { dirname, parse, resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { modelSpecSchema } from "../../gateway/models.ts";
 import { limitsSchema, profileSchema } from "../../profiles/schema.ts";
 import { InputError } from "../../support/errors.ts";

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { z } from "zod";
+import * as z from "zod";
 import { SEARCH_FIELDS } from "../../analysis/search.ts";
 import { leaveRunsUntouched } from "../../results/log-source.ts";
 import { InputError, messageOf } from "../../support/errors.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { closedObject } from "../../support/schema.ts";
 
 /** Setting one of these would replace the harness's conversation, or give it a reply in a form it did not ask for. */

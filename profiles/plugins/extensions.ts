@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { closedObject, keyword } from "../../support/schema.ts";
 import { readFolder } from "../folder.ts";
 import { readHooksFile } from "./hooks-file.ts";

@@ -1,7 +1,7 @@
 // A hooks.json of Claude Code or Codex, or a settings.json that holds `hooks`.
 
 import { basename, dirname } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { closedObject } from "../../support/schema.ts";
 import { suggest } from "../../support/suggest.ts";

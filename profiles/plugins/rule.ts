@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { lookUp } from "../../gateway/protocols/json.ts";
 import { suggest } from "../../support/suggest.ts";
 import { CLAUDE_NAMES, EDITOR, SUBJECTS, TOOL_NAMES } from "./tool-names.ts";

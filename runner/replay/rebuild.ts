@@ -1,7 +1,7 @@
 // Recorded attempts as trials that can run again, from what run.json says that their names stood for.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { ADAPTERS, findHarness, type Harness } from "../../adapters/index.ts";
 import { type OwnHarness, ownAdapter } from "../../adapters/own/adapter.ts";
 import { hashFolder } from "../../adapters/own/folder.ts";

@@ -89,6 +89,10 @@ class DockerProvider implements SandboxProvider {
     return this.#start(environment, mounts).catch(rethrow);
   }
 
+  rest(): void {
+    if (this.#room) tenancyOn(this.#engine).removeIdleNetworks();
+  }
+
   async discard(environment: Environment): Promise<void> {
     // It only frees space, so an image that was never built or is in use is no fault.
     await this.#engine.docker

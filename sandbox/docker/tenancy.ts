@@ -62,6 +62,16 @@ class Tenancy {
     return { name, release };
   }
 
+  /** What it fails to remove goes at exit. */
+  removeIdleNetworks(): void {
+    for (const name of this.#idleNetworks.splice(0)) {
+      impatientClient()
+        .getNetwork(name)
+        .remove()
+        .catch(() => {});
+    }
+  }
+
   async #takeNetwork(): Promise<string> {
     const idle = this.#idleNetworks.pop();
     const { docker } = this.#engine;

@@ -1,6 +1,6 @@
 // A cluster is a fact of the machine, like DOCKER_HOST, so a grid, a replay and `clean` all find it the same way.
 import { dirname, resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { InputError } from "../../support/errors.ts";
 import { closedObject } from "../../support/schema.ts";
 import { readYamlFile } from "../../support/yaml-file.ts";

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { basename, extname, join, posix } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { quote } from "../../sandbox/quote.ts";
 import { readTextFile } from "../../support/text-file.ts";
 import { readYamlFile } from "../../support/yaml-file.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { InputError } from "../../support/errors.ts";
 import { checked } from "../../support/schema.ts";
 import { asset, filledText, jsonOr, script } from "./parts.ts";

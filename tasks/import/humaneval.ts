@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { asset, filledText, networkMode, script } from "./parts.ts";
 import { readCheckedRows } from "./rows.ts";
 import type { Draft, ImportOptions } from "./types.ts";

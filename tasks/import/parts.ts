@@ -2,7 +2,7 @@
 import { hash } from "node:crypto";
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { posix } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { InputError } from "../../support/errors.ts";
 import { packagePath } from "../../support/package-path.ts";
 import type { TreeEntry } from "../tree.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { plainHeading } from "../../support/csv.ts";
 import { InputError } from "../../support/errors.ts";
 import { checked, keyword } from "../../support/schema.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isImageName } from "../../sandbox/builds.ts";
 import { quote } from "../../sandbox/quote.ts";
 import { asset, filledText, jsonOr, networkMode, script } from "./parts.ts";

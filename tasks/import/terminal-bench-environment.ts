@@ -4,7 +4,7 @@ import { join, posix } from "node:path";
 import { type Copy, DockerfileParser } from "dockerfile-ast";
 import picomatch from "picomatch";
 import { stringify } from "yaml";
-import { z } from "zod";
+import * as z from "zod";
 import { readTextFile } from "../../support/text-file.ts";
 import { readYamlFile } from "../../support/yaml-file.ts";
 import { resolveInTask, type TreeEntry } from "../tree.ts";

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { basename, join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { InputError } from "../../support/errors.ts";
 import { readYamlFile } from "../../support/yaml-file.ts";
 import { listTree, resolveInTask } from "../tree.ts";

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, readdirSync, realpathSync } from "node:fs";
 import { basename, join } from "node:path";
 import { parseDocument } from "yaml";
-import { z } from "zod";
+import * as z from "zod";
 import { quote } from "../../sandbox/quote.ts";
 import { InputError } from "../../support/errors.ts";
 import { checked } from "../../support/schema.ts";

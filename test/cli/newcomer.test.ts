@@ -4,7 +4,7 @@ import { Command } from "commander";
 import { execa } from "execa";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { z } from "zod";
+import * as z from "zod";
 import { COMMANDS } from "../../cli/commands/index.ts";
 import { harnessgrid, scratch, writeFiles } from "../support/cli.ts";
 import { project, scriptedModel } from "../support/grids.ts";

@@ -1,7 +1,7 @@
 import { transformSync } from "esbuild";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { z } from "zod";
+import * as z from "zod";
 import { declarations, typeOf } from "../../adapters/builtin/extensions/code-mode/sdk.ts";
 import { task, turns } from "../support/grids.ts";
 import { call, expectEachExtendsTheLast, hasNode, matching, runProfile, SANDBOX } from "./support.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { ConfigOf } from "../../../profiles/plugins/index.ts";
 import { subagentHarness } from "../needs.ts";
 import { defineTool, ToolError } from "../tool.ts";

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { string } from "../../../gateway/protocols/json.ts";
 import { argumentsObject, partsOf } from "../../../gateway/protocols/parts.ts";
 import type { Message } from "../../../gateway/protocols/types.ts";

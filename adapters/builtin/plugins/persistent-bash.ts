@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import { z } from "zod";
+import * as z from "zod";
 import type { ConfigOf } from "../../../profiles/plugins/index.ts";
 import { Shell, type ShellResult } from "../shell.ts";
 import { clip, defineTool, shellText } from "../tool.ts";

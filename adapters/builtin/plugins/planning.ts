@@ -1,5 +1,5 @@
 // Neither tool changes anything: what the model writes stays in its conversation, and that is their whole effect.
-import { z } from "zod";
+import * as z from "zod";
 import { defineTool } from "../tool.ts";
 import type { Hooks } from "../types.ts";
 

@@ -1,6 +1,6 @@
 // Both tools sort what they find, so that a replay sees the same result on another file system.
 import { expand } from "brace-expansion";
-import { z } from "zod";
+import * as z from "zod";
 import { quote } from "../../../sandbox/quote.ts";
 import { defineTool, shellText } from "../tool.ts";
 import type { Agent, Hooks, ToolResult } from "../types.ts";

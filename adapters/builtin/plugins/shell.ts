@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { ConfigOf } from "../../../profiles/plugins/index.ts";
 import { Job } from "../jobs.ts";
 import { cut, defineTool, ends, shellText, ToolError } from "../tool.ts";

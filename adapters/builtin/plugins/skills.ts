@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { entriesAt } from "../../../profiles/folder.ts";
 import { parseSkillFile } from "../../../profiles/skill-file.ts";
 import { quote } from "../../../sandbox/quote.ts";

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { quote } from "../../../sandbox/quote.ts";
 import { clip, defineTool, ToolError } from "../tool.ts";
 import type { Agent, Hooks } from "../types.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { ConfigOf } from "../../../profiles/plugins/index.ts";
 import { allows } from "../../../sandbox/network/policy.ts";
 import { quote } from "../../../sandbox/quote.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { ConfigOf } from "../../../../profiles/plugins/index.ts";
 import { assertRuntimeStarts } from "../../../cli-harness.ts";
 import { guardOf } from "../../needs.ts";

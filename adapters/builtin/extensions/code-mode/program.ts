@@ -1,6 +1,6 @@
 // The runner's end of one program. `adapters/assets/run-code.cjs` is the other.
 import pLimit from "p-limit";
-import { z } from "zod";
+import * as z from "zod";
 import type { ConfigOf } from "../../../../profiles/plugins/index.ts";
 import { BoundedOutput } from "../../../../sandbox/bounded-output.ts";
 import { clip } from "../../tool.ts";

@@ -1,5 +1,5 @@
 // Runs one hook's command in the sandbox, and reads its answer.
-import { z } from "zod";
+import * as z from "zod";
 import { parseJson } from "../../../../gateway/protocols/json.ts";
 import type { Hook } from "../../../../profiles/plugins/hooks-file.ts";
 import { newMarker } from "../../../../sandbox/markers.ts";

@@ -1,6 +1,6 @@
 // A `fetch` whose requests leave from the sandbox: under its network policy, and in sight of its sidecars.
 
-import { z } from "zod";
+import * as z from "zod";
 import type { SandboxProcess } from "../../../../sandbox/types.ts";
 import type { Inside } from "../../workspace.ts";
 import { nodeCommand, spawnSpeaker } from "../shared.ts";
