@@ -1,4 +1,4 @@
-import { setMaxListeners } from "node:events";
+import { addAbortListener, setMaxListeners } from "node:events";
 import type { Gateway } from "../gateway/gateway.ts";
 import { requireKey } from "../gateway/models.ts";
 import { storeProfiles } from "../profiles/record.ts";
@@ -173,6 +173,9 @@ class Run {
     for (let number = first, again = true; again; number++) {
       await this.#waitForWindow(trial);
       if (this.#drain.aborted) return;
+      // A signal remembers every `AbortSignal.any` that was made of it, so the run's own would grow with each trial.
+      const interrupt = new AbortController();
+      setMaxListeners(0, interrupt.signal);
       const attempt: Attempt = {
         trial,
         number,
@@ -181,7 +184,7 @@ class Run {
         judge: this.#plan.judge,
         install: (platform) => this.#install(trial, platform),
         gateway: () => this.#startGateway(),
-        interrupt: this.#interrupt,
+        interrupt: interrupt.signal,
         onRequest: (record) => {
           this.#writer.appendRequest(record);
           this.#reporter.request(record);
@@ -196,7 +199,8 @@ class Run {
           if (!again && record.label !== "interrupted") this.#stopRule?.record(record);
         },
       };
-      await runAttempt(this.#plan.fork?.prepare(attempt) ?? attempt);
+      const link = addAbortListener(this.#interrupt, () => interrupt.abort(this.#interrupt.reason));
+      await runAttempt(this.#plan.fork?.prepare(attempt) ?? attempt).finally(() => link[Symbol.dispose]());
     }
   }
 

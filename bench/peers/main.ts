@@ -16,7 +16,16 @@ import { savedFigures } from "./saved.ts";
 import { formatHead, formatLine, type Row } from "./table.ts";
 import { importImage, keepRecords } from "./workspace.ts";
 
-const ROWS: Record<string, Row> = { commands, gateway, storage, turns, setup, memory, oracle };
+const ROWS: Record<string, Row> = {
+  commands,
+  gateway,
+  storage,
+  turns,
+  setup,
+  memory,
+  "oracle-1": oracle(1),
+  "oracle-8": oracle(8),
+};
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

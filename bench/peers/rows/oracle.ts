@@ -10,9 +10,9 @@ const agent = (): object => ({ name: "oracle" });
 const [OURS, HARBOR] = [ours("oracle"), harbor("Harbor", { agent })];
 const HASTY = harbor("Harbor without its wait", { agent, service: NO_WAIT });
 
-export const oracle: Row = async function* ({ scale, peer }) {
-  const trials = scale(50);
-  for (const concurrency of [1, 8]) {
+export const oracle = (concurrency: number): Row =>
+  async function* ({ scale, peer }) {
+    const trials = scale(50);
     const work = { trials, concurrency, turns: 1 };
     const line = {
       work: `${trials} \`oracle\` trials, ${concurrency} at a time`,
@@ -29,5 +29,4 @@ export const oracle: Row = async function* ({ scale, peer }) {
     // The run before has warmed it.
     const whole = await peer(`${HARBOR.name} ${concurrency}`, async () => (await perform(HARBOR, work)).seconds);
     yield { ...line, against: [HARBOR.name, whole], target: { better: 10 } };
-  }
-};
+  };
