@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import type { Summary } from "../analysis/summary.ts";
 import { isRunFolder } from "../results/run-folder.ts";
 import { shardPath, shardsIn } from "../results/shards.ts";
@@ -67,6 +68,8 @@ export function runUntilStopped(
   runDir: string,
   stopRule?: StopRule,
 ): Promise<RunResult & { wasInterrupted: boolean }> {
+  // Left to itself, V8 lets a long run's garbage grow to four times its live heap.
+  setFlagsFromString("--heap-growing-percent=100");
   const progress = new Progress(plan.trials);
   return untilStopped(async (interrupt) => {
     interrupt.addEventListener("abort", () => progress.note("Stopping. Press Ctrl-C again to stop at once."));
