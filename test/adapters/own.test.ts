@@ -100,8 +100,10 @@ describe("an unmetered harness", () => {
 
   test("is not free because a scripted model has the same name, and a comparison marks it", async () => {
     const model = await scriptedModel(turns(), { id: "theirs" });
-    const settings = { harnesses: ["./mine.yaml", "builtin"], models: [model.spec] };
-    const grid = withHarness({ ...UNMETERED, command: "true" }, { grid: settings });
+    const grid = withHarness({ ...UNMETERED, command: "true" });
+    await grid.run();
+    // Alone it runs `minimal`. On a task with a network, `standard` would install a Node.
+    grid.setGrid({ harnesses: ["builtin"], models: [model.spec] });
     expect((await grid.run()).stdout).toContain("Total bill: unknown.");
     const ask = async (...args) => (await harnessgrid([...args, "run"], { cwd: grid.dir })).stdout;
     expect(JSON.parse(await ask("cost", "--json")).billed.cells).toMatchObject([
