@@ -1,9 +1,11 @@
 // The package's exports. docs/api.md describes them. Nothing here prints, exits or listens for a signal.
 /// <reference types="node" preserve="true" />
+
 import type { CompareOptions, Comparison } from "../analysis/compare/compare.ts";
 import { compareRuns } from "../analysis/compare/compare-runs.ts";
 import { type Summary, summarize } from "../analysis/summary.ts";
 import { transcriptOf, trialsOf } from "../analysis/transcripts.ts";
+import { overridesFrom } from "../cli/overrides.ts";
 import type { AttemptRecord } from "../results/record.ts";
 import { readRuns } from "../results/runs.ts";
 import type { Step } from "../results/transcript.ts";
@@ -37,15 +39,10 @@ export async function run(grid: string | GridInput, options: RunOptions): Promis
     import("../runner/grid.ts"),
     import("../runner/plan.ts"),
     import("../runner/run.ts"),
-    import("../cli/plan-view.ts"),
+    import("../cli/plan.ts"),
   ]);
-  const settings = Object.entries(typeof grid === "string" ? {} : grid).map(([key, value]) => [
-    key,
-    { flag: "grid", value },
-  ]);
-  const plan = await planGrid(readGrid(typeof grid === "string" ? grid : undefined, Object.fromEntries(settings)), {
-    runDir: output,
-  });
+  const settings = typeof grid === "string" ? readGrid(grid, {}) : readGrid(undefined, overridesFrom("grid", grid));
+  const plan = await planGrid(settings, { runDir: output });
   for (const note of planNotes(plan)) onNote(note);
   const reporter = {
     note: onNote,
@@ -54,7 +51,9 @@ export async function run(grid: string | GridInput, options: RunOptions): Promis
     request: ignore,
     waiting: ignore,
   };
-  await runPlan(plan, output, reporter, signal);
+  const { ungraded, isOutOfBudget, providerFault } = await runPlan(plan, output, reporter, signal);
+  if (ungraded > 0 && providerFault) onNote(`The run stopped. ${providerFault}`);
+  if (ungraded > 0 && isOutOfBudget) onNote("The run stopped. The budget is spent.");
   return summarize([output]);
 }
 

@@ -1,5 +1,6 @@
 import type { Answer, Section } from "../analysis/answer.ts";
-import { inert, print, printJson } from "./print.ts";
+import { inert } from "../support/inert.ts";
+import { print, printJson } from "./print.ts";
 import { table } from "./table.ts";
 
 export interface FormatFlags {

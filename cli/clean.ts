@@ -7,7 +7,7 @@ import { table } from "./table.ts";
 
 export type CleanFlags = { images?: boolean; verifiers?: boolean; dryRun?: boolean; json?: boolean };
 
-const HEADINGS = ["kind", "name", "action", "why"].map((heading) => ({ heading }));
+const HEADINGS = ["kind", "name", "action", "why"];
 
 export async function clean(file: string | undefined, overrides: Overrides, flags: CleanFlags): Promise<void> {
   const { sandbox = "auto" } = readGrid(file, overrides).settings;

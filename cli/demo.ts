@@ -5,8 +5,9 @@ import { DEMO_MODELS, DEMO_TASKS, demoScript } from "../runner/demo-script.ts";
 import { readGrid } from "../runner/grid.ts";
 import { planGrid } from "../runner/plan.ts";
 import { findTasks } from "../tasks/find.ts";
+import { overridesFrom } from "./overrides.ts";
 import { print, printJson, printNote } from "./print.ts";
-import { runWithProgress } from "./run-grid.ts";
+import { runWithProgress } from "./run.ts";
 import { summaryTable } from "./summary-table.ts";
 
 export async function runDemo({ output, json }: { output?: string; json?: boolean }): Promise<void> {
@@ -22,9 +23,11 @@ export async function runDemo({ output, json }: { output?: string; json?: boolea
       include: DEMO_TASKS,
       repeats: 2,
     };
-    const flags = Object.entries(settings).map(([key, value]) => [key, { flag: "demo", value }]);
     // `local` first, since it has no image to download.
-    const plan = await planGrid(readGrid(undefined, Object.fromEntries(flags)), { runDir, auto: ["local", "docker"] });
+    const plan = await planGrid(readGrid(undefined, overridesFrom("demo", settings)), {
+      runDir,
+      auto: ["local", "docker"],
+    });
     printNote("The models are scripted. The sandboxes, the meter and the verifiers are real.");
     const summary = await runWithProgress(plan, runDir);
 

@@ -6,8 +6,8 @@ import { checked, parsedBy } from "../support/schema.ts";
 import { EXIT } from "./exit-codes.ts";
 import { locateTrial } from "./locate-trial.ts";
 import { print, printJson, printNote } from "./print.ts";
-import { runUntilStopped } from "./run-grid.ts";
-import { heading } from "./show-trial.ts";
+import { runUntilStopped } from "./run.ts";
+import { heading } from "./show.ts";
 
 export interface ForkFlags {
   at: number;

@@ -28,12 +28,7 @@ export async function listHarnesses(flags: HarnessesFlags): Promise<void> {
     installed ? "yes" : "no",
     ...[profiles, settings, protocols.map((it) => it.replace(/^\w+-/, ""))].map((names) => names.join(", ") || "-"),
   ]);
-  print(
-    table(
-      headings.map((heading) => ({ heading })),
-      cells,
-    ),
-  );
+  print(table(headings, cells));
 }
 
 export async function installHarnesses(named: string[], flags: HarnessesFlags): Promise<void> {

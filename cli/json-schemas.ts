@@ -3,7 +3,7 @@ import * as z from "zod";
 import { PLUGINS } from "../profiles/plugins/index.ts";
 import { profileSchema } from "../profiles/schema.ts";
 import { gridSchema } from "../runner/grid.ts";
-import { FLAGS } from "./commands/grid-flags.ts";
+import { FLAGS } from "./flags/grid.ts";
 
 type JsonSchema = z.core.JSONSchema.BaseSchema;
 

@@ -1,7 +1,7 @@
 import type { Gate } from "../analysis/gate/gate.ts";
 import { checkSentence, detailLines } from "../analysis/gate/wording.ts";
 import { markedLabel } from "../analysis/verdict-wording.ts";
-import { inert } from "./print.ts";
+import { inert } from "../support/inert.ts";
 
 /** Inconclusive is an error, not a skip: a report must not show green where the exit code does not. */
 const ELEMENTS = { pass: "system-out", fail: "failure", inconclusive: "error" };

@@ -4,16 +4,13 @@ import manifest from "../package.json" with { type: "json" };
 import { InputError, isSystemError, RunStopped } from "../support/errors.ts";
 import { COMMANDS } from "./commands/index.ts";
 import { EXIT } from "./exit-codes.ts";
+import { repeated } from "./flags/values.ts";
 import { printNote } from "./print.ts";
 
 const program = new Command("harnessgrid").description(manifest.description).version(manifest.version).exitOverride();
 program
   .configureHelp({ showGlobalOptions: true })
-  .option(
-    "--env-file <file>",
-    "read variables, such as keys, from a file; repeatable",
-    (file, files: string[] = []) => [...files, file],
-  )
+  .option("--env-file <file>", "read variables, such as keys, from a file; repeatable", repeated)
   .addHelpText("after", "\nExamples:\n  harnessgrid demo\n  harnessgrid run grid.yaml --env-file .env")
   .hook("preAction", async () => {
     const { envFile } = program.opts();

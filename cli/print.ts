@@ -1,7 +1,5 @@
 import { inert } from "../support/inert.ts";
 
-export { inert };
-
 /** Results go to stdout. */
 export function print(text: string): void {
   process.stdout.write(`${inert(text)}\n`);
@@ -14,4 +12,8 @@ export function printJson(value: unknown): void {
 /** Progress, warnings and errors go to stderr. */
 export function printNote(text: string): void {
   process.stderr.write(`${inert(text)}\n`);
+}
+
+export function indented(text: string, margin: string): string {
+  return text.replace(/^/gm, margin);
 }

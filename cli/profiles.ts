@@ -13,8 +13,7 @@ const MAX_VALUE_CHARS = 60;
 const WITH_MODEL = ADAPTERS.filter(({ protocols }) => protocols.length > 0);
 
 function printTable(headings: string[], rows: TableCell[][]): void {
-  const columns = headings.map((heading) => ({ heading }));
-  print(`${table(columns, rows)}\n`);
+  print(`${table(headings, rows)}\n`);
 }
 
 export function listProfiles({ json }: { json?: boolean }): void {

@@ -1,6 +1,6 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { type Claim, readClaim } from "../analysis/reproduce/claim.ts";
+import { type Claim, readClaim, shippedClaims } from "../analysis/reproduce/claim.ts";
 import { claimedProfile, departuresOf } from "../analysis/reproduce/departures.ts";
 import { type ClaimOptions, judgeClaim, marginOf, repeatsFor } from "../analysis/reproduce/judge.ts";
 import { claimInWords, departureSection, kindsOf, reproductionInWords } from "../analysis/reproduce/wording.ts";
@@ -12,10 +12,12 @@ import { InputError } from "../support/errors.ts";
 import { temporaryPrefix } from "../support/temporary.ts";
 import { asText, type FormatFlags, printAnswer } from "./answer.ts";
 import { EXIT } from "./exit-codes.ts";
-import { forecastOf, runPilot } from "./forecast-view.ts";
-import { showPlan } from "./plan-view.ts";
+import { forecastOf, runPilot } from "./forecast.ts";
+import { refuseRunFirst } from "./operands.ts";
+import { overridesFrom } from "./overrides.ts";
+import { showPlan } from "./plan.ts";
 import { printNote } from "./print.ts";
-import { defaultRunDir, runWithProgress } from "./run-grid.ts";
+import { defaultRunDir, runWithProgress } from "./run.ts";
 
 /** The fewest that give a forecast a range. They are the run's own first trials. */
 const PILOT_TRIALS = 3;
@@ -48,6 +50,8 @@ export async function reproduce(
   overrides: Overrides,
   flags: ReproduceFlags,
 ): Promise<void> {
+  // `reproduce NAME` runs into a folder of that name, from beside which NAME is still the claim.
+  if (!shippedClaims().includes(spec)) refuseRunFirst(spec, [], "reproduce CLAIM");
   const claim = readClaim(spec);
   if (run !== undefined && (Object.keys(overrides).length > 0 || flags.output || flags.from || flags.dryRun)) {
     throw new InputError(`With a run, reproduce only judges it. To run into ${run}, write -o ${run}.`);
@@ -108,8 +112,7 @@ async function planClaim(claim: Claim, overrides: Overrides, flags: ReproduceFla
       limits: written,
       repeats: claim.repeats ?? Math.min(MAX_REPEATS, repeatsFor(claim, marginOf(claim, flags)) ?? MAX_REPEATS),
     };
-    const claimed = Object.entries(settings).flatMap(([key, value]) => (value ? [[key, { flag: name, value }]] : []));
-    const grid = readGrid(undefined, { ...Object.fromEntries(claimed), ...overrides });
+    const grid = readGrid(undefined, { ...overridesFrom(name, settings), ...overrides });
     const baseDir = (key: GridKey): string => (key in overrides ? grid.baseDir(key) : dir);
     const runDir = flags.output ?? defaultRunDir(grid);
     return { runDir, plan: await planGrid({ ...grid, source: `the claim ${name}`, baseDir }, { runDir }) };

@@ -11,7 +11,7 @@ export function summaryTable(summary: Summary): string {
     return [heading, ...FIVE_COLUMNS.map(({ lines }) => lines(cell))];
   });
   return [
-    table([{ heading: "Cell" }, ...FIVE_COLUMNS], rows),
+    table(["Cell", ...FIVE_COLUMNS], rows),
     "",
     totalsLine(summary),
     ...caveats(summary),

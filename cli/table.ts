@@ -1,5 +1,5 @@
 import stringWidth from "string-width";
-import { inert } from "./print.ts";
+import { inert } from "../support/inert.ts";
 
 export interface Column {
   heading: string;
@@ -12,8 +12,9 @@ export type TableCell = string | string[];
 /** ASCII and the signs that our own figures use. Measuring any other text takes 30 ms to set up. */
 const NARROW = /^[ -~·×–−≥≤¥€£…]*$/;
 
-/** Aligns by the width that a terminal gives each character. */
-export function table(columns: Column[], rows: TableCell[][]): string {
+/** Aligns by the width that a terminal gives each character. A column given by its heading alone is aligned left. */
+export function table(headings: (string | Column)[], rows: TableCell[][]): string {
+  const columns = headings.map((it): Column => (typeof it === "string" ? { heading: it } : it));
   const lines = [columns.map((it) => it.heading), ...rows.flatMap(linesOf)].map((line) =>
     line.map((raw) => {
       if (NARROW.test(raw)) return { text: raw, width: raw.length };

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { CleanFlags } from "../clean.ts";
-import { overridesOf, withSettingFlags } from "./grid-flags.ts";
+import { overridesOf, withSettingFlags } from "../flags/grid.ts";
 
 export function registerClean(program: Command): void {
   withSettingFlags(program.command("clean"), ["sandbox"])

@@ -1,10 +1,7 @@
 import { type Command, Option } from "commander";
-import type { CompareOptions } from "../../analysis/compare/compare.ts";
-import type { FormatFlags } from "../answer.ts";
-import { EXIT } from "../exit-codes.ts";
-import { positive } from "./positive.ts";
-import { repeated } from "./repeated.ts";
-import { withFormatFlags } from "./verdict-flags.ts";
+import type { CompareFlags } from "../compare.ts";
+import { positive, repeated } from "../flags/values.ts";
+import { withFormatFlags } from "../flags/verdict.ts";
 
 const EXAMPLES = `
 A cell is named by its model, harness, profile or run, or by several joined with commas.
@@ -30,14 +27,7 @@ export function registerCompare(program: Command): void {
     .option("--slice <key>", "the key of the tasks' metadata to slice by (default: category)");
   withFormatFlags(command)
     .addHelpText("after", EXAMPLES)
-    .action(async (runs: string[], options: CompareOptions & FormatFlags) => {
-      const [{ compareRuns }, { comparisonInWords, isWithheld }, { printAnswer }] = await Promise.all([
-        import("../../analysis/compare/compare-runs.ts"),
-        import("../../analysis/compare/wording.ts"),
-        import("../answer.ts"),
-      ]);
-      const comparison = await compareRuns(runs, options);
-      printAnswer(comparisonInWords(comparison), comparison, options);
-      if (isWithheld(comparison)) process.exitCode = EXIT.incomplete;
-    });
+    .action(async (runs: string[], flags: CompareFlags) =>
+      (await import("../compare.ts")).printComparison(runs, flags),
+    );
 }

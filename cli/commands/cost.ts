@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import type { CostFlags } from "../cost-view.ts";
-import { withFormatFlags } from "./verdict-flags.ts";
+import type { CostFlags } from "../cost.ts";
+import { withFormatFlags } from "../flags/verdict.ts";
 
 export function registerCost(program: Command): void {
   withFormatFlags(program.command("cost"))
@@ -15,7 +15,7 @@ export function registerCost(program: Command): void {
       "\nExamples:\n  harnessgrid cost runs/first\n  harnessgrid cost runs/day runs/night --tariff deepseek/deepseek-flash --window off-peak",
     )
     .action(async (runs: string[], flags: CostFlags) => {
-      const { printCost } = await import("../cost-view.ts");
+      const { printCost } = await import("../cost.ts");
       await printCost(runs, flags);
     });
 }

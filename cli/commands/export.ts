@@ -1,8 +1,7 @@
 import { extname } from "node:path";
 import { type Command, Option } from "commander";
-import type { ExportOptions } from "../../analysis/export.ts";
 import { InputError } from "../../support/errors.ts";
-import { print, printJson } from "../print.ts";
+import type { ExportFlags } from "../export.ts";
 
 const FORMATS = ["atif", "csv", "parquet", "duckdb"] as const;
 
@@ -28,15 +27,9 @@ export function registerExport(program: Command): void {
       "after",
       "\nExamples:\n  harnessgrid export runs/first -o trials.csv\n  harnessgrid export runs/first --format atif -o trajectories",
     )
-    .action(async (runs: string[], options: Partial<ExportOptions> & { output: string; json?: boolean }) => {
-      const format = options.format ?? FORMATS.find((it) => `.${it}` === extname(options.output).toLowerCase());
-      if (!format) throw new InputError(`${options.output}: say which format with --format ${FORMATS.join("|")}.`);
-      const { exportRuns } = await import("../../analysis/export.ts");
-      const exported = await exportRuns(runs, options.output, { ...options, format });
-      if (options.json) return printJson(exported);
-      const { counted } = await import("../../analysis/formats.ts");
-      const what = counted(exported.written, (options.table ?? "trials") === "trials" ? "trial" : "row");
-      const left = exported.skipped > 0 ? ` Left out ${counted(exported.skipped, "trial")} with no transcript.` : "";
-      print(`Wrote ${what} to ${exported.path}.${left}`);
+    .action(async (runs: string[], flags: Omit<ExportFlags, "format"> & Partial<ExportFlags>) => {
+      const format = flags.format ?? FORMATS.find((it) => `.${it}` === extname(flags.output).toLowerCase());
+      if (!format) throw new InputError(`${flags.output}: say which format with --format ${FORMATS.join("|")}.`);
+      await (await import("../export.ts")).printExport(runs, { ...flags, format });
     });
 }

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
+import { withSettingFlags } from "../flags/grid.ts";
+import { positive } from "../flags/values.ts";
 import type { ForkFlags } from "../fork.ts";
-import { withSettingFlags } from "./grid-flags.ts";
-import { positive } from "./positive.ts";
 
 const EXAMPLES = `
 Examples:

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
+import { withFlagHints } from "../flags/hints.ts";
+import { marginOption, percentFlag, withFormatFlags } from "../flags/verdict.ts";
 import type { GateFlags } from "../gate.ts";
-import { withFlagHints } from "./flag-hints.ts";
-import { marginOption, percentFlag, withFormatFlags } from "./verdict-flags.ts";
 
 const EXAMPLES = `
 Exits with 0 for a pass, 1 for a fail, and 3 when the evidence is not enough for either.

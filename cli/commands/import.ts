@@ -1,7 +1,6 @@
-import { type Command, InvalidArgumentError } from "commander";
-import { print, printJson, printNote } from "../print.ts";
-
-type Pairs = Record<string, string>;
+import type { Command } from "commander";
+import { addPair } from "../flags/values.ts";
+import type { ImportFlags } from "../import.ts";
 
 export function registerImport(program: Command): void {
   program
@@ -19,22 +18,7 @@ Examples:
   harnessgrid import jobs/2026-05-10__01-23-57 -o runs/haiku
   harnessgrid import results.csv -o runs/old --column status=resolved --set model=gpt-5`,
     )
-    .action(async (sources: string[], options: { output: string; column?: Pairs; set?: Pairs; json?: boolean }) => {
-      const { importRuns } = await import("../../results/import/index.ts");
-      const imported = await importRuns(sources, options.output, { columns: options.column, values: options.set });
-      const { summarize } = await import("../../analysis/summary.ts");
-      const summary = await summarize([options.output]);
-      if (options.json) return printJson({ ...imported, ...summary });
-      const { counted } = await import("../../analysis/formats.ts");
-      const { summaryTable } = await import("../summary-table.ts");
-      for (const note of imported.notes) printNote(note);
-      const held = imported.skipped > 0 ? ` It already held ${counted(imported.skipped, "trial")}.` : "";
-      print(`Added ${counted(imported.added, "trial")} to ${options.output}.${held}\n\n${summaryTable(summary)}`);
-    });
-}
-
-export function addPair(text: string, pairs: Pairs = {}): Pairs {
-  const [, name, value] = /^\s*([^=]+?)\s*=\s*(.*\S)\s*$/s.exec(text) ?? [];
-  if (!name || !value) throw new InvalidArgumentError("Write it as NAME=VALUE.");
-  return { ...pairs, [name.toLowerCase()]: value };
+    .action(async (sources: string[], flags: ImportFlags) =>
+      (await import("../import.ts")).printImport(sources, flags),
+    );
 }

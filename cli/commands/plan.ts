@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import type { ForecastFlags } from "../forecast-view.ts";
-import { withFlagHints } from "./flag-hints.ts";
-import { overridesOf, withGridFlags } from "./grid-flags.ts";
-import { repeated } from "./repeated.ts";
+import { overridesOf, withGridFlags } from "../flags/grid.ts";
+import { withFlagHints } from "../flags/hints.ts";
+import { repeated } from "../flags/values.ts";
+import type { ForecastFlags } from "../forecast.ts";
 
 const EXAMPLES = `
 Examples:
@@ -21,9 +21,9 @@ export function registerPlan(program: Command): void {
     .action(async (grid: string | undefined, options: ForecastFlags) => {
       const overrides = overridesOf({ ...options });
       if ((options.from ?? options.pilot ?? options.output ?? options.at) === undefined) {
-        await (await import("../plan-view.ts")).printPlan(grid, overrides, options);
+        await (await import("../plan.ts")).printPlan(grid, overrides, options);
       } else {
-        await (await import("../forecast-view.ts")).printForecast(grid, overrides, options);
+        await (await import("../forecast.ts")).printForecast(grid, overrides, options);
       }
     });
 }

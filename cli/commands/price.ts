@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { PriceFlags } from "../price-quote.ts";
+import type { PriceFlags } from "../price.ts";
 
 export function registerPrice(program: Command): void {
   program
@@ -20,7 +20,7 @@ export function registerPrice(program: Command): void {
       "\nExample:\n  harnessgrid price deepseek-v4-pro --at 2027-01-04T04:00Z --input 10000 --cache-read 90000 --output 2000",
     )
     .action(async (model: string, flags: PriceFlags) => {
-      const { printQuote } = await import("../price-quote.ts");
+      const { printQuote } = await import("../price.ts");
       await printQuote(model, flags);
     });
 }

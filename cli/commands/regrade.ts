@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import type { RegradeFlags } from "../regrade-view.ts";
-import { withSettingFlags } from "./grid-flags.ts";
+import { withSettingFlags } from "../flags/grid.ts";
+import type { RegradeFlags } from "../regrade.ts";
 
 export function registerRegrade(program: Command): void {
   withSettingFlags(program.command("regrade"), ["tasks", "concurrency", "pass_env", "allow"])
@@ -16,7 +16,7 @@ export function registerRegrade(program: Command): void {
       "\nExamples:\n  harnessgrid regrade runs/first\n  harnessgrid regrade runs/first -p fixed-tasks",
     )
     .action(async (run: string, tasks: string[], flags: RegradeFlags) => {
-      const { printRegrade } = await import("../regrade-view.ts");
+      const { printRegrade } = await import("../regrade.ts");
       await printRegrade(run, tasks, flags);
     });
 }

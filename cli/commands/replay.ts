@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import type { ReplayFlags } from "../replay-view.ts";
-import { withSettingFlags } from "./grid-flags.ts";
-import { repeated } from "./repeated.ts";
+import { withSettingFlags } from "../flags/grid.ts";
+import { repeated } from "../flags/values.ts";
+import type { ReplayFlags } from "../replay.ts";
 
 export function registerReplay(program: Command): void {
   withSettingFlags(program.command("replay"), ["pass_env", "allow"])
@@ -15,7 +15,7 @@ export function registerReplay(program: Command): void {
     .option("--json", "print JSON")
     .addHelpText("after", "\nExamples:\n  harnessgrid replay runs/first\n  harnessgrid replay runs/first cache-loader")
     .action(async (run: string, trials: string[], flags: ReplayFlags) => {
-      const { printReplay } = await import("../replay-view.ts");
+      const { printReplay } = await import("../replay.ts");
       await printReplay(run, trials, flags);
     });
 }

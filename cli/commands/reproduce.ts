@@ -1,8 +1,8 @@
 import type { Command } from "commander";
+import { overridesOf, withSettingFlags } from "../flags/grid.ts";
+import { repeated } from "../flags/values.ts";
+import { marginOption, withFormatFlags } from "../flags/verdict.ts";
 import type { ReproduceFlags } from "../reproduce.ts";
-import { overridesOf, withSettingFlags } from "./grid-flags.ts";
-import { repeated } from "./repeated.ts";
-import { marginOption, withFormatFlags } from "./verdict-flags.ts";
 
 const EXAMPLES = `
 Shipped claims: deepseek-terminal-bench, deepseek-deepswe, deepseek-automationbench, deepseek-hle.

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import type { RunFlags } from "../run-grid.ts";
-import { withFlagHints } from "./flag-hints.ts";
-import { overridesOf, withGridFlags } from "./grid-flags.ts";
-import { marginOption } from "./verdict-flags.ts";
+import { overridesOf, withGridFlags } from "../flags/grid.ts";
+import { withFlagHints } from "../flags/hints.ts";
+import { marginOption } from "../flags/verdict.ts";
+import type { RunFlags } from "../run.ts";
 
 export function registerRun(program: Command): void {
   withGridFlags(withFlagHints(program.command("run")))
@@ -18,7 +18,7 @@ export function registerRun(program: Command): void {
       "\nExamples:\n  harnessgrid run grid.yaml -o runs/first\n  harnessgrid run -p starter -a oracle\n  harnessgrid run grid.yaml -k 10 --until-decided",
     )
     .action(async (grid: string | undefined, options: RunFlags) => {
-      const { runGrid } = await import("../run-grid.ts");
+      const { runGrid } = await import("../run.ts");
       await runGrid(grid, overridesOf({ ...options }), options);
     });
 }

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
-import type { Hit, SearchField } from "../../analysis/search.ts";
-import { print, printJson, printNote } from "../print.ts";
-import { positive } from "./positive.ts";
+import type { SearchField } from "../../analysis/search.ts";
+import { positive } from "../flags/values.ts";
+import type { SearchFlags } from "../search.ts";
 
 const FIELDS: SearchField[] = ["system", "user", "agent", "reasoning", "call", "result"];
 
@@ -16,23 +16,7 @@ export function registerSearch(program: Command): void {
     .option("--limit <number>", "stop after this many matches", positive)
     .option("--json", "print one array of matches")
     .addHelpText("after", '\nExample:\n  harnessgrid search "pip install" runs/first --in call')
-    .action(
-      async (
-        text: string,
-        runs: string[],
-        options: { regex?: boolean; in?: SearchField[]; limit?: number; json?: boolean },
-      ) => {
-        const { search } = await import("../../analysis/search.ts");
-        const hits: Hit[] = [];
-        let count = 0;
-        for await (const hit of search(runs, { text, isRegex: options.regex, fields: options.in })) {
-          const place = `${runs.length > 1 ? `${hit.run} ` : ""}${hit.trial} step ${hit.step} ${hit.field}`;
-          if (options.json) hits.push(hit);
-          else print(`${place}: ${(hit.before + hit.match + hit.after).replace(/\s+/g, " ")}`);
-          if (++count === options.limit || process.stdout.destroyed) break;
-        }
-        if (options.json) printJson(hits);
-        else if (count === 0) printNote("No transcript holds it.");
-      },
-    );
+    .action(async (text: string, runs: string[], flags: SearchFlags) => {
+      await (await import("../search.ts")).printMatches(text, runs, flags);
+    });
 }

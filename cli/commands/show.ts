@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import type { ShowOptions } from "../show-trial.ts";
-import { positive } from "./positive.ts";
+import { positive } from "../flags/values.ts";
+import type { ShowOptions } from "../show.ts";
 
 export function registerShow(program: Command): void {
   program
@@ -14,7 +14,7 @@ export function registerShow(program: Command): void {
     .option("--json", "print the attempt's record and its steps")
     .addHelpText("after", "\nExample:\n  harnessgrid show fix-git_flash_dsh_standard_0 runs/first --step 12")
     .action(async (trial: string, runs: string[], options: ShowOptions) => {
-      const { showTrial } = await import("../show-trial.ts");
+      const { showTrial } = await import("../show.ts");
       await showTrial(trial, runs, options);
     });
 }

@@ -1,8 +1,4 @@
 import type { Command } from "commander";
-import { print, printJson } from "../print.ts";
-
-/** Rows times columns. This many already print as some 150 MB. */
-const MAX_VALUES = 5_000_000;
 
 export function registerSql(program: Command): void {
   program
@@ -15,17 +11,7 @@ export function registerSql(program: Command): void {
       "after",
       `\nExample:\n  harnessgrid sql "SELECT harness, status, count(*) FROM trials GROUP BY ALL" runs/first`,
     )
-    .action(async (query: string, runs: string[], options: { json?: boolean }) => {
-      const { Database } = await import("../../results/database.ts");
-      const { columns, rows } = await Database.over(runs, (database) => database.query(query, MAX_VALUES));
-      if (options.json) return printJson(rows);
-      const { table } = await import("../table.ts");
-      const show = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value));
-      print(
-        table(
-          columns.map(({ name, isNumeric }) => ({ heading: name, align: isNumeric ? "right" : "left" })),
-          rows.map((row) => columns.map(({ name }) => (row[name] === null ? "NULL" : show(row[name])))),
-        ),
-      );
+    .action(async (query: string, runs: string[], flags: { json?: boolean }) => {
+      await (await import("../sql.ts")).printRows(query, runs, flags);
     });
 }

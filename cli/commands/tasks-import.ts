@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { FORMATS } from "../../tasks/import/formats.ts";
 import type { ImportOptions } from "../../tasks/import/types.ts";
-import { addPair } from "./import.ts";
+import { addPair } from "../flags/values.ts";
 
 export function registerTasksImport(tasks: Command): void {
   const formats = Object.entries(FORMATS).map(([name, { source }]) => `  ${name.padEnd(18)}${source}`);

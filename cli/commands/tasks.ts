@@ -1,10 +1,9 @@
 import type { Command } from "commander";
 import type { GridKey } from "../../runner/grid.ts";
+import { overridesOf, withSettingFlags } from "../flags/grid.ts";
+import { positive, repeated } from "../flags/values.ts";
 import type { FromGitFlags } from "../tasks/from-git.ts";
 import type { ShellFlags } from "../tasks/shell.ts";
-import { overridesOf, withSettingFlags } from "./grid-flags.ts";
-import { positive } from "./positive.ts";
-import { repeated } from "./repeated.ts";
 import { registerTasksImport } from "./tasks-import.ts";
 
 const SOURCES = "a suite's name, a git URL, a task folder or a folder of tasks; or one grid file";

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { print, printJson, printNote } from "../print.ts";
-import { withClaimFlag } from "./report.ts";
+import { withClaimFlag } from "../flags/verdict.ts";
+import type { ViewFlags } from "../view.ts";
 
 export function registerView(program: Command): void {
   const command = program
@@ -11,15 +11,7 @@ export function registerView(program: Command): void {
   withClaimFlag(command)
     .option("--json", "print the address as JSON")
     .addHelpText("after", "\nExample:\n  harnessgrid view runs/first runs/second")
-    .action(async (runs: string[], options: { port?: number; claim?: string[]; json?: boolean }) => {
-      const { startViewer } = await import("../../dashboards/view/server.ts");
-      const viewer = await startViewer(runs, { port: options.port, claims: options.claim });
-      // Ctrl-C is how this command ends, so it is no interruption.
-      for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => void viewer.close());
-      if (options.json) printJson({ url: viewer.url, runs: viewer.runs });
-      else print(viewer.url);
-      printNote("Open that in a browser. Ctrl-C stops the viewer, and leaves the run alone.");
-    });
+    .action(async (runs: string[], flags: ViewFlags) => (await import("../view.ts")).view(runs, flags));
 }
 
 function port(text: string): number {

@@ -5,7 +5,7 @@ import { planTasks } from "../../runner/authoring/rehearse.ts";
 import type { Overrides } from "../../runner/grid.ts";
 import { keepTemporary, temporaryPrefix } from "../../support/temporary.ts";
 import { EXIT } from "../exit-codes.ts";
-import { print, printJson, printNote } from "../print.ts";
+import { indented, print, printJson, printNote } from "../print.ts";
 import { untilStopped } from "../stopping.ts";
 import { table } from "../table.ts";
 import { asGrid } from "./sources.ts";
@@ -43,10 +43,6 @@ function count(checks: TaskCheck[], verdict: TaskCheck["verdict"]): number {
   return checks.filter((it) => it.verdict === verdict).length;
 }
 
-export function indented(text: string, margin: string): string {
-  return text.replace(/^/gm, margin);
-}
-
 function report(checks: TaskCheck[]): string {
   const rows = checks.map(({ task, verdict, oracle, nop, findings }) => {
     const reach = findings.find((finding) => finding.check === "reach")?.verdict;
@@ -69,7 +65,7 @@ function report(checks: TaskCheck[]): string {
   const others = (["failed", "inconclusive"] as const).flatMap((it) =>
     count(checks, it) > 0 ? [`${count(checks, it)} ${it}`] : [],
   );
-  const headings = ["Task", "Check", "Oracle passes", "Nop passes", "Answer in reach"].map((heading) => ({ heading }));
+  const headings = ["Task", "Check", "Oracle passes", "Nop passes", "Answer in reach"];
   const total = [`${count(checks, "passed")} of ${counted(checks.length, "task")} passed`, ...others].join(", ");
   return [table(headings, rows), ...details, `${total}.`].join("\n\n");
 }

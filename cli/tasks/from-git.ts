@@ -9,10 +9,9 @@ import type { Recipe } from "../../tasks/from-git/write.ts";
 import { repositoryName } from "../../tasks/git/remote.ts";
 import { checkImageName } from "../../tasks/scaffold.ts";
 import { EXIT } from "../exit-codes.ts";
-import { print, printJson, printNote } from "../print.ts";
+import { indented, print, printJson, printNote } from "../print.ts";
 import { untilStopped } from "../stopping.ts";
 import { table } from "../table.ts";
-import { indented } from "./check.ts";
 
 const REPEATS = { flag: "-k", value: 2 };
 
@@ -56,7 +55,7 @@ export async function fromGit(source: string, overrides: Overrides, flags: FromG
     if (json) printJson({ output, scanned, untried, tasks: tasks.length, candidates });
     else {
       const rows = tasks.map(({ task, subject }) => [task, subject]);
-      if (rows.length > 0) print(`${table([{ heading: "Task" }, { heading: "Commit" }], rows)}\n`);
+      if (rows.length > 0) print(`${table(["Task", "Commit"], rows)}\n`);
       const found = `Of ${counted(scanned, "commit")}, ${candidates.length + untried} changed both tests and code`;
       const rest = `${candidates.length - tasks.length - errors} dropped, ${errors} in error, ${untried} not tried`;
       print(`${found}: ${counted(tasks.length, "task")} in ${shown}, ${rest}.`);

@@ -26,12 +26,7 @@ export function listTasks(operands: string[], overrides: Overrides, { json }: { 
   const cells = rows.map(({ name, difficulty, tags, problems }) =>
     [name, difficulty ?? "", tags.join(", "), problems].slice(0, columns.length),
   );
-  print(
-    table(
-      columns.map((heading) => ({ heading })),
-      cells,
-    ),
-  );
+  print(table(columns, cells));
   const pins = [...new Set(rows.flatMap(({ suite }) => suite ?? []))].map(({ url, commit }) => `${url} at ${commit}`);
   printNote([`${rows.length} of ${counted(found.length, "task")}`, ...pins].join(", from "));
 }

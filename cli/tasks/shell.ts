@@ -14,9 +14,8 @@ import type { Overrides } from "../../runner/grid.ts";
 import { InputError } from "../../support/errors.ts";
 import { temporaryPrefix } from "../../support/temporary.ts";
 import { EXIT } from "../exit-codes.ts";
-import { printNote } from "../print.ts";
+import { indented, printNote } from "../print.ts";
 import { untilStopped } from "../stopping.ts";
-import { indented } from "./check.ts";
 import { asGrid } from "./sources.ts";
 
 const EXITS = { passed: EXIT.done, failed: EXIT.checkFailed, error: EXIT.incomplete };

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { harnessgrid, scratch } from "../support/cli.ts";
+import { project } from "../support/grids.ts";
 
 const TOKENS = "--input 10000 --cache-read 90,000 --output 2000";
 const price = (line, options) => harnessgrid(["price", ...line.split(" ")], options);
@@ -56,4 +57,20 @@ test.each([
 ])("price %s is refused", async (line, cause) => {
   const cwd = scratch({ "bad.yaml": "currency: USD\ninput: 3\noutput: free\n" });
   expect(await price(line, { cwd })).toMatchObject({ exitCode: 2, stdout: "", stderr: expect.stringContaining(cause) });
+});
+
+test("a plan shows the rates that its models are priced at", async () => {
+  const peak = { multiplier: 2, zone: "UTC", hours: "09:00-12:00" };
+  const tariffs = [
+    { currency: "USD", input: 3, output: 15 },
+    { currency: "EUR", input: 0.5, output: 2, peak },
+    undefined,
+  ];
+  const models = tariffs.map((tariff, index) => ({ id: `m${index}`, base_url: "http://127.0.0.1:9/v1", tariff }));
+  const { stdout } = await project({ models }).plan();
+  expect(stdout.match(/(?<=openai-chat +)\S.*/g)).toEqual([
+    "USD 3 in, 15 out",
+    "EUR 0.5 in, 2 out; at peak 1 in, 4 out",
+    "unknown",
+  ]);
 });

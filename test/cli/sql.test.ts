@@ -61,6 +61,17 @@ test("a folder that is not a run is exit 2", async () => {
   expect([exitCode, stderr]).toEqual([2, expect.stringContaining("not a run folder")]);
 });
 
+test.each([
+  ["sql", "FROM trials", 'sql "QUERY"'],
+  ["search", "pip", 'search "TEXT"'],
+  ["show", "t", "show TRIAL"],
+  ["reproduce", "deepseek-hle", "reproduce CLAIM"],
+])("%s says where a run goes, when it is given one first", async (command, operand, usage) => {
+  const dir = await writeRun();
+  const { exitCode, stderr } = await harnessgrid([command, dir, operand]);
+  expect([exitCode, stderr]).toEqual([2, `error: ${dir} is a run, and runs go last: harnessgrid ${usage} ${dir}`]);
+});
+
 test("a trial is its last attempt that was not interrupted", async () => {
   const interrupted = { status: "error", label: "interrupted" };
   const attempts = [

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import type { GridKey, Overrides } from "../../runner/grid.ts";
-import { repeated } from "./repeated.ts";
+import { repeated } from "./values.ts";
 
 type Kind = "list" | "number" | "text";
 

@@ -1,19 +1,20 @@
-import { parseInstant } from "../billing/instant.ts";
 import { parseCurrency } from "../billing/money.ts";
 import { tariffWarnings } from "../billing/outlook.ts";
 import { cardAt, costOf, priceUsage, type Rates, tierOf } from "../billing/tariff.ts";
 import { promptTokens, TOKEN_KINDS, type Usage } from "../billing/usage.ts";
 import { resolveTariff } from "../gateway/tariff-source.ts";
 import { InputError } from "../support/errors.ts";
+import { instantFlag } from "./cost-parts.ts";
 import { EXIT } from "./exit-codes.ts";
 import { print, printJson, printNote } from "./print.ts";
+import { table } from "./table.ts";
 
 type CountFlag = "input" | "cacheRead" | "cacheWrite" | "cacheWrite1h" | "cacheWrite12h" | "output";
 
 export type PriceFlags = Partial<Record<CountFlag | "at" | "currency", string>> & { json?: boolean };
 
 export async function printQuote(model: string, flags: PriceFlags): Promise<void> {
-  const at = new Date(flags.at === undefined ? Date.now() : parseInstant(flags.at));
+  const at = new Date(instantFlag(flags.at ?? "now"));
   const tokens = usageOf(flags);
   const currency = flags.currency === undefined ? undefined : parseCurrency(flags.currency);
   const tariff = await resolveTariff(model, { baseDir: ".", currency });
@@ -69,12 +70,5 @@ function itemised(tokens: Usage, rates: Rates, currency: string): string {
     const cost = rate && costOf(tokens[kind], rate).toFixed();
     return [kind, tokens[kind].toLocaleString("en-US"), rate ?? "unknown", cost ?? "unknown"];
   });
-  return [["kind", "tokens", `${currency} per million`, currency], ...rows]
-    .map((row) =>
-      row
-        .map((cell) => cell.padEnd(16))
-        .join(" ")
-        .trimEnd(),
-    )
-    .join("\n");
+  return table(["kind", "tokens", `${currency} per million`, currency], rows);
 }

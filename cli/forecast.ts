@@ -8,9 +8,9 @@ import { type Plan, planGrid } from "../runner/plan.ts";
 import { InputError } from "../support/errors.ts";
 import { cellHeading, instantFlag } from "./cost-parts.ts";
 import { EXIT } from "./exit-codes.ts";
-import { showPlan } from "./plan-view.ts";
+import { showPlan } from "./plan.ts";
 import { printNote } from "./print.ts";
-import { defaultRunDir, runWithProgress } from "./run-grid.ts";
+import { defaultRunDir, runWithProgress } from "./run.ts";
 import { table } from "./table.ts";
 
 export interface ForecastFlags {
@@ -88,8 +88,5 @@ function forecastTable({ cells, costs, trials, unknown_cells }: Forecast): strin
     ...both(cost),
   ]);
   const headings = ["Cell", "To run", "All off-peak", "All peak", "Sum of trial times", "Rests on"];
-  return table(
-    headings.map((heading) => ({ heading })),
-    cells.length > 1 ? [...rows, ...totals] : rows,
-  );
+  return table(headings, cells.length > 1 ? [...rows, ...totals] : rows);
 }

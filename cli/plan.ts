@@ -1,6 +1,7 @@
 import type { Forecast } from "../analysis/forecast/forecast.ts";
 import { counted } from "../analysis/formats.ts";
 import { formatMoney } from "../billing/money.ts";
+import { periodAt, type Rates, type Tariff } from "../billing/tariff.ts";
 import { requireKey } from "../gateway/models.ts";
 import { modelsOf } from "../runner/cells.ts";
 import { type Overrides, readGrid } from "../runner/grid.ts";
@@ -26,28 +27,25 @@ export function showPlan(plan: Plan, json: boolean | undefined, more?: { forecas
 }
 
 function printPlanText(plan: Plan, forecast: string | undefined): void {
-  const headings = ["Model", "Harness", "Profile", "Protocol", "Price list"];
+  const headings = ["Model", "Harness", "Profile", "Protocol", "Price per million tokens"];
   const rows = plan.arms.map(({ cell, link, harness }) => {
     if (harness.adapter.unmetered) return [cell.model, cell.harness, cell.profile, "unmetered", "unknown"];
     const protocol = link?.translated
       ? `${link.protocol}, translated to ${link.model.endpoints[0].protocol}`
       : link?.protocol;
-    return [
-      cell.model,
-      cell.harness,
-      cell.profile,
-      protocol ?? "",
-      link ? (link.model.tariff?.currency ?? "unknown") : "",
-    ];
+    return [cell.model, cell.harness, cell.profile, protocol ?? "", link ? pricesOf(link.model.tariff) : ""];
   });
-  print(
-    `${planHeadline(plan)}\n\n${table(
-      headings.map((heading) => ({ heading })),
-      rows,
-    )}`,
-  );
+  print(`${planHeadline(plan)}\n\n${table(headings, rows)}`);
   if (forecast) print(`\n${forecast}`);
   for (const note of planNotes(plan)) printNote(note);
+}
+
+/** Today's main rates, by which a slip in a tariff or a model's name shows before any spend. */
+function pricesOf(tariff: Tariff | null | undefined): string {
+  const period = tariff && periodAt(tariff, Date.now());
+  if (!period) return "unknown";
+  const rates = ({ input, output }: Rates): string => `${input} in, ${output} out`;
+  return `${tariff.currency} ${rates(period)}${period.peak ? `; at peak ${rates(period.peak)}` : ""}`;
 }
 
 export function planHeadline({

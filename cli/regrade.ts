@@ -3,7 +3,7 @@ import type { RegradeRecord } from "../results/regrades.ts";
 import { regradeRun, type TaskRegrade } from "../runner/regrade/regrade.ts";
 import { EXIT } from "./exit-codes.ts";
 import { print, printJson, printNote } from "./print.ts";
-import { type ReplayFlags, replaySettings } from "./replay-view.ts";
+import { type ReplayFlags, replaySettings } from "./replay.ts";
 import { untilStopped } from "./stopping.ts";
 
 export type RegradeFlags = Omit<ReplayFlags, "nConcurrent"> & {

@@ -9,7 +9,7 @@ import { type RunResult, runPlan, type StopRule } from "../runner/run.ts";
 import { parseShard, shardOf } from "../runner/shard.ts";
 import { InputError } from "../support/errors.ts";
 import { EXIT } from "./exit-codes.ts";
-import { planHeadline, planNotes } from "./plan-view.ts";
+import { planHeadline, planNotes } from "./plan.ts";
 import { print, printJson, printNote } from "./print.ts";
 import { Progress } from "./progress.ts";
 import { untilStopped } from "./stopping.ts";
