@@ -1,6 +1,6 @@
 import { appendFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
-import { EXTERNAL, leanLibraries, REQUIRE, refuseHiddenExports } from "./build/libraries.mjs";
+import { EXTERNAL, leanLibraries, ON_DEMAND, refuseHiddenExports, withRequire } from "./build/libraries.mjs";
 import { creditsOf, licencesOf } from "./build/licences.mjs";
 
 rmSync("dist", { recursive: true, force: true });
@@ -16,7 +16,6 @@ const program = await build({
   target: "node20",
   external: EXTERNAL,
   plugins: [leanLibraries],
-  banner: { js: REQUIRE },
   // V8 checks a literal's Unicode properties as it reads the file, even in code that never runs.
   supported: { "regexp-set-notation": false, "regexp-unicode-property-escapes": false },
   // Names and short lines stay, so that a stack trace can be read.
@@ -25,13 +24,19 @@ const program = await build({
   lineLimit: 160,
   legalComments: "none",
   metafile: true,
+  write: false,
 });
 refuseHiddenExports(program.metafile);
+mkdirSync("dist");
+for (const { path, text } of program.outputFiles) {
+  writeFileSync(path, withRequire(text), { mode: text.startsWith("#!") ? 0o777 : 0o666 });
+}
 
-// As a dependency it would compile two optional add-ons at every install.
-const ssh = await build({
-  entryPoints: ["ssh2"],
-  outfile: "dist/ssh2.cjs",
+// As a dependency, ssh2 would compile two optional add-ons at every install.
+const onDemand = await build({
+  entryPoints: Object.fromEntries(ON_DEMAND.map((name) => [name, name])),
+  outdir: "dist",
+  outExtension: { ".js": ".cjs" },
   bundle: true,
   platform: "node",
   external: ["cpu-features", "*.node"],
@@ -56,4 +61,4 @@ const page = await build({
 });
 appendFileSync("dist/browser/main.js", creditsOf(page.metafile));
 
-writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licencesOf([program.metafile, ssh.metafile, page.metafile]));
+writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licencesOf([program.metafile, onDemand.metafile, page.metafile]));

@@ -12,8 +12,15 @@ export const EXTERNAL = [
   "fs-native-extensions",
 ];
 
-/** A CommonJS library reaches Node's own modules through `require`, which a module lacks. */
-export const REQUIRE = 'import{createRequire as requireAt}from"node:module";const require=requireAt(import.meta.url);';
+/** Each gets a file of its own, which is read at its first call. Most commands call none of them. */
+export const ON_DEMAND = ["ignore", "picomatch", "ssh2", "string-width"];
+
+const REQUIRE = 'import{createRequire as requireAt}from"node:module";const require=requireAt(import.meta.url);';
+
+/** A CommonJS library reaches Node's own modules through `require`, which a module lacks. Only one chunk refers to it. */
+export function withRequire(code) {
+  return /typeof\s+require\b/.test(code) ? code.replace(/^(#!.*\n)?/, `$1${REQUIRE}\n`) : code;
+}
 
 const LEFT_OUT = `
   function leftOut() { throw new Error("The build leaves this part of dockerode out. See build/libraries.mjs."); }
@@ -23,13 +30,19 @@ const LEFT_OUT = `
 const REPLACED = [
   // Images are built by Docker's own program, so dockerode needs no gRPC, protobuf or tar.
   { importer: /dockerode.lib/, name: /^(\.\/session|\.\/buildkit|tar-fs)$/, by: () => LEFT_OUT },
-  // These two cost 30 ms or more to load, and are seldom called: for ssh:// engines, and for text beyond ASCII.
+  // Only for an ssh:// engine.
   {
     importer: /docker-modem.lib/,
     name: /^\.\/ssh$/,
     by: (real) => `module.exports = (...args) => require(${real})(...args);`,
   },
-  { name: /^string-width$/, by: (real) => `export default (...args) => require(${real}).default(...args);` },
+  { name: /^string-width$/, by: () => 'export default (...args) => require("./string-width.cjs").default(...args);' },
+  { name: /^ignore$/, by: () => 'export default (...args) => require("./ignore.cjs")(...args);' },
+  { name: /^picomatch$/, by: () => 'export default (...args) => require("./picomatch.cjs")(...args);' },
+  // Its build for Node is CommonJS, which is slower to load, and prints to stdout when LOG_STREAM or LOG_TOKENS is set.
+  { name: /^yaml$/, by: (real) => `export * from ${real.replace(/dist(?=\W+index\.js"$)/, "browser")};` },
+  // Node's own streams have all that this copy of them is used for.
+  { importer: /docker-modem.lib/, name: /^readable-stream$/, by: () => 'module.exports = require("node:stream");' },
   // Messages are in English, which zod imports by itself.
   { importer: /zod.v4/, name: /locales\/index\.js$/, by: () => "export {};" },
   // See `refuseHiddenExports`.
@@ -42,8 +55,8 @@ const REPLACED = [
 export const leanLibraries = {
   name: "lean-libraries",
   setup(build) {
-    // build.mjs gives it a file of its own, which is read only for an ssh:// engine.
     build.onResolve({ filter: /^ssh2$/ }, () => ({ path: "./ssh2.cjs", external: true }));
+    build.onResolve({ filter: /\.cjs$/, namespace: "lean" }, ({ path }) => ({ path, external: true }));
     for (const { importer = /./, name, by } of REPLACED) {
       build.onResolve({ filter: name }, async ({ path, kind, resolveDir, pluginData, importer: from }) => {
         if (pluginData || !importer.test(from)) return undefined;

@@ -37,9 +37,13 @@ export function shippedNames(kind: Kind): string[] {
     .sort();
 }
 
+const shippedStacks = new Map<string, Stack>();
+
 /** A shipped profile by name, or a file. */
 export function readStack(spec: string, baseDir: string, extendedBy: string[] = []): Stack {
   const { file, shipped } = find("profile", spec, baseDir);
+  const known = shipped && shippedStacks.get(shipped);
+  if (known) return known;
   if (extendedBy.includes(file)) throw new InputError(`${file} extends itself.`);
   if (extendedBy.length > MAX_DEPTH) throw new InputError(`profiles extend one another more than ${MAX_DEPTH} deep.`);
   const { value: written, locate } = readYamlFile(file, profileSchema);
@@ -56,7 +60,9 @@ export function readStack(spec: string, baseDir: string, extendedBy: string[] = 
     ...bundles.map((bundle, index) => at(locate(["bundles", index]), () => readBundle(bundle, dir))),
     { label: shipped ? `profile ${shipped}` : file, base: shipped, dir, written, locate },
   ];
-  return { name, file: shipped ? undefined : file, layers };
+  const stack = { name, file: shipped ? undefined : file, layers };
+  if (shipped) shippedStacks.set(shipped, stack);
+  return stack;
 }
 
 export function readBundle(spec: string, baseDir: string): Layer {

@@ -4,7 +4,7 @@ import { loadHarness } from "../adapters/own/load.ts";
 import { type Model, type ModelSpec, resolveModel } from "../gateway/models.ts";
 import type { Profile } from "../profiles/types.ts";
 import { InputError } from "../support/errors.ts";
-import { type FoundTask, findEntries, loadTask, type TaskEntry } from "../tasks/find.ts";
+import { findEntries, type TaskEntry } from "../tasks/find.ts";
 import { selectTasks } from "../tasks/select.ts";
 import type { SuitePin } from "../tasks/suites/fetch.ts";
 import type { Grid, GridKey } from "./grid.ts";
@@ -21,7 +21,7 @@ export interface Axes {
   /** Every task of the grid's sources. */
   allTasks: TaskEntry[];
   /** Those that the grid's filters keep. */
-  tasks: FoundTask[];
+  tasks: TaskEntry[];
 }
 
 /** Picks among a vendor's price lists. */
@@ -50,7 +50,7 @@ export async function resolveAxes(grid: Grid, pins: SuitePin[]): Promise<Axes> {
     ...axes,
     tasks: selectTasks(axes.allTasks, grid.settings, (key, index) =>
       grid.locate(key, ...(index === undefined ? [] : [index])),
-    ).map(loadTask),
+    ),
   };
 }
 

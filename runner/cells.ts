@@ -27,7 +27,7 @@ export interface LeftOut {
 
 /** Every model × harness × profile that its harness can honour. A profile's own limits win over `limits`. */
 export function crossAxes(
-  { models, harnesses, profiles }: Axes,
+  { models, harnesses, profiles }: Pick<Axes, "models" | "harnesses" | "profiles">,
   limits: TrialLimits,
 ): { arms: Arm[]; leftOut: LeftOut[] } {
   const arms: Arm[] = [];

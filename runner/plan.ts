@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { taskRefusal } from "../adapters/fit.ts";
 import type { Money } from "../billing/money.ts";
 import { tariffWarnings } from "../billing/outlook.ts";
@@ -7,7 +8,7 @@ import { openSandboxProvider } from "../sandbox/index.ts";
 import type { SandboxName, SandboxProvider } from "../sandbox/types.ts";
 import { InputError } from "../support/errors.ts";
 import { packagePath } from "../support/package-path.ts";
-import type { FoundTask } from "../tasks/find.ts";
+import { type FoundTask, loadTask, type TaskEntry } from "../tasks/find.ts";
 import { withGrants } from "../tasks/grants.ts";
 import { environmentsOf, isOffline } from "../tasks/steps.ts";
 import type { Task } from "../tasks/types.ts";
@@ -24,6 +25,7 @@ import { requireWindow } from "./window.ts";
 
 const MAX_TRIALS = 1_000_000;
 const MAX_REFUSALS_SHOWN = 20;
+const MAX_OVERLAP_MS = 2_000;
 
 /** A grid checked and resolved: all that a run needs, found without spending anything. */
 export interface Plan {
@@ -76,9 +78,14 @@ export async function planGrid(grid: Grid, { runDir, auto = ["docker", "local"] 
     throw new InputError(`${source}: ${needsModel.id} needs a model. Add "models:" to a grid, or pass -m.`);
   }
 
-  const judge = await planJudge(grid, axes.tasks, axes.models);
+  const secret = [...axes.allTasks.map(({ dir }) => dir), ...(runDir ? [runDir] : [])];
+  const { found, opening } = await loadWhileOpening(axes.tasks, () =>
+    openSandboxProvider(sandbox === "auto" ? auto : [sandbox], [packagePath(), ...secret]),
+  );
+
+  const judge = await planJudge(grid, found, axes.models);
   const grants = grantsOf(grid.settings, grid.locate("pass_env"), [...axes.models, ...(judge ? [judge] : [])]);
-  const tasks = axes.tasks.map((task) => withGrants(task, grants));
+  const tasks = found.map((task) => withGrants(task, grants));
   const { arms, leftOut } = crossAxes(axes, grid.settings.limits ?? {});
   if (arms.length === 0) {
     throw new InputError(
@@ -95,9 +102,8 @@ export async function planGrid(grid: Grid, { runDir, auto = ["docker", "local"] 
 
   if (window === "off-peak") requireWindow(arms, tasks, judge);
 
-  const secret = [...axes.allTasks.map(({ dir }) => dir), ...(runDir ? [runDir] : [])];
   refuseRevealingFolders(axes.harnesses, secret);
-  const provider = await openSandboxProvider(sandbox === "auto" ? auto : [sandbox], [packagePath(), ...secret]);
+  const provider = await opening;
   await refuseUnfitTasks(tasks, arms, provider);
 
   const settings = {
@@ -112,6 +118,24 @@ export async function planGrid(grid: Grid, { runDir, auto = ["docker", "local"] 
     outageSec: grid.settings.outage_sec,
   };
   return { name, source, arms, leftOut, tasks, trials, provider, warnings: warningsOf(arms), ...settings };
+}
+
+/** The sandbox's fault is left in `opening`, so that one in the grid is reported first. */
+async function loadWhileOpening(
+  entries: TaskEntry[],
+  open: () => Promise<SandboxProvider>,
+): Promise<{ found: FoundTask[]; opening: Promise<SandboxProvider> }> {
+  const start = performance.now();
+  let opening = open();
+  opening.catch(() => {});
+  const found: FoundTask[] = [];
+  for (const entry of entries) found.push(await setImmediate(loadTask(entry)));
+  // Hashing a large task can use up the time that an engine has to answer, and `auto` would then pass it over.
+  if (performance.now() - start > MAX_OVERLAP_MS) {
+    opening = opening.then(open, open);
+    opening.catch(() => {});
+  }
+  return { found, opening };
 }
 
 /** Leaving such tasks out unasked would give a score for another suite than the one named. */

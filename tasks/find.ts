@@ -3,11 +3,10 @@ import { basename, join, relative, resolve, sep } from "node:path";
 import * as z from "zod";
 import { InputError, messageOf } from "../support/errors.ts";
 import { packagePath } from "../support/package-path.ts";
+import { TaskFolder } from "./folder.ts";
 import { readTask } from "./read.ts";
 import { type FetchedSuite, fetchSuite, type SuitePin } from "./suites/fetch.ts";
 import { gitSourceOf, NAMED_SUITES } from "./suites/source.ts";
-import { readTomlFile } from "./toml-file.ts";
-import { resolveInTask } from "./tree.ts";
 import type { Task } from "./types.ts";
 
 const STARTER = "starter";
@@ -27,6 +26,7 @@ const heading = z.object({
 export interface TaskEntry {
   name: string;
   dir: string;
+  folder: TaskFolder;
   /** Its tags, keywords, category and language. */
   tags: string[];
   difficulty: string | undefined;
@@ -65,8 +65,8 @@ export function findEntries(source: string, baseDir: string, { pins = [], nested
   });
 }
 
-export function loadTask({ dir, fetched }: TaskEntry): FoundTask {
-  const task = reading(dir, () => readTask(dir));
+export function loadTask({ dir, folder, fetched }: TaskEntry): FoundTask {
+  const task = reading(dir, () => readTask(folder));
   if (!fetched) return task;
   const holes = fetched.holes.flatMap(({ path, kind }) => {
     const inTask = relative(dir, join(fetched.root, path));
@@ -85,17 +85,16 @@ function reading<Value>(place: string, read: () => Value): Value {
   }
 }
 
-function entryOf(folder: string, isNested: boolean, fetched: FetchedSuite | undefined): TaskEntry {
-  const dir = realpathSync.native(folder);
+function entryOf(path: string, isNested: boolean, fetched: FetchedSuite | undefined): TaskEntry {
+  const dir = realpathSync.native(path);
   if (fetched && !`${dir}${sep}`.startsWith(fetched.root + sep)) {
-    throw new InputError(`${fetched.pin.source}: ${relative(fetched.root, folder)} is a link out of the suite.`);
+    throw new InputError(`${fetched.pin.source}: ${relative(fetched.root, path)} is a link out of the suite.`);
   }
-  const { task, metadata } = existsSync(join(dir, "task.toml"))
-    ? readTomlFile(resolveInTask(dir, "task.toml"), heading)
-    : heading.parse({});
+  const folder = new TaskFolder(dir);
+  const { task, metadata } = folder.find("task.toml") ? folder.toml(heading) : heading.parse({});
   const tags = wordsIn([metadata.tags, task?.keywords, metadata.category, metadata.language]);
   const [difficulty] = wordsIn([metadata.difficulty]);
-  return { name: task?.name ?? basename(dir), dir, tags, difficulty, metadata, isNested, fetched };
+  return { name: task?.name ?? basename(dir), dir, folder, tags, difficulty, metadata, isNested, fetched };
 }
 
 /** Metadata is free-form: a list, a number, or one text with commas. */
@@ -147,6 +146,7 @@ function subfolders(dir: string): string[] {
 }
 
 function looksLikeTask(dir: string): boolean {
+  if (existsSync(join(dir, "task.toml"))) return true;
   const names = readdirSync(dir);
   if (SIGNS_OF_A_TASK.some((part) => names.includes(part) || existsSync(join(dir, part)))) return true;
   if (names.includes("task.yaml")) {

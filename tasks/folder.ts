@@ -3,6 +3,7 @@ import { join, posix } from "node:path";
 import ignore from "ignore";
 import { InputError } from "../support/errors.ts";
 import { readTextFile } from "../support/text-file.ts";
+import { readTomlFile, type TomlFile } from "./toml-file.ts";
 import { listTree, resolveInTask, strayLinks, type TreeEntry } from "./tree.ts";
 
 export const IGNORE_FILE = ".harborignore";
@@ -13,6 +14,7 @@ export class TaskFolder {
   /** The relative links, among all that `uploads` has listed, that lead out of their folder. */
   readonly strayLinks = new Set<string>();
   readonly #found = new Map<string, string | undefined>();
+  #toml: TomlFile | undefined;
 
   constructor(dir: string) {
     this.dir = dir;
@@ -25,7 +27,7 @@ export class TaskFolder {
   }
 
   #lookUp(part: string, kind: "file" | "folder"): string | undefined {
-    const own = lstatSync(join(this.dir, part), { throwIfNoEntry: false });
+    const own = lstatSync(`${this.dir}/${part}`, { throwIfNoEntry: false });
     if (!own) return undefined;
     // Resolving walks the whole path, which only a link needs.
     const isPlain = !own.isSymbolicLink() && /^\w[\w.]*(\/\w[\w.]*)*$/.test(part);
@@ -41,6 +43,12 @@ export class TaskFolder {
     const path = this.find(part);
     if (path === undefined) throw new InputError(`${this.dir}: the task has no ${part}.`);
     return path;
+  }
+
+  /** Its `task.toml`, which is read once. */
+  get toml(): TomlFile {
+    this.#toml ??= readTomlFile(this.require("task.toml"));
+    return this.#toml;
   }
 
   /** Empty if there is no such file. Any bytes will do. */
@@ -69,7 +77,9 @@ export class TaskFolder {
   /** As in git, each folder's rules apply below it, and the deeper ones have the last word. */
   #unignored(part: string, entries: TreeEntry[]): TreeEntry[] {
     const above = part.split("/").map((_, depth, names) => names.slice(0, depth + 1).join("/"));
-    const inside = entries.filter(({ type }) => type === "directory").map(({ path }) => `${part}/${path}`);
+    const inside = entries
+      .filter(({ path }) => path.endsWith(`/${IGNORE_FILE}`))
+      .map(({ path }) => `${part}/${posix.dirname(path)}`);
     const scopes = ["", ...above, ...inside].flatMap((folder) => {
       const file = this.find(posix.join(folder, IGNORE_FILE));
       return file

@@ -27,12 +27,13 @@ export function installsPackages(script: string): boolean {
 }
 
 export function fetchesTools(script: string): boolean {
-  return installsPackages(script) || DOWNLOAD.test(commandsOf(script));
+  const commands = commandsOf(script);
+  return INSTALL.test(commands) || DOWNLOAD.test(commands);
 }
 
 function commandsOf(script: string): string {
   return script
     .replace(/(^|\s)#.*/g, "$1")
     .replace(/\\\r?\n/g, " ")
-    .replace(/[ \t]+/g, " ");
+    .replace(/[ \t]{2,}|\t/g, " ");
 }

@@ -1,10 +1,8 @@
-import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { InputError } from "../support/errors.ts";
 import { networkOf, taskConfig } from "./config.ts";
 import { loadTask, type TaskEntry } from "./find.ts";
 import type { SuitePin } from "./suites/fetch.ts";
-import { readTomlFile } from "./toml-file.ts";
 
 /** What `tasks list` says of a task. A setting that the task leaves open is null. */
 export interface Listing extends Pick<TaskEntry, "name" | "dir" | "tags" | "metadata"> {
@@ -25,9 +23,8 @@ export interface Listing extends Pick<TaskEntry, "name" | "dir" | "tags" | "meta
 
 /** A task.toml that cannot be read is an error. A task that lacks other files is listed, with what it lacks. */
 export function listingOf(entry: TaskEntry): Listing {
-  const { name, dir, tags, metadata, difficulty = null, fetched, isNested } = entry;
-  const file = join(dir, "task.toml");
-  const config = existsSync(file) ? readTomlFile(file, taskConfig) : taskConfig.parse({});
+  const { name, dir, folder, tags, metadata, difficulty = null, fetched, isNested } = entry;
+  const config = folder.find("task.toml") ? folder.toml(taskConfig) : taskConfig.parse({});
   const { environment, agent, verifier, steps } = config;
   const problems: string[] = [];
   let hash: string | null = null;

@@ -9,7 +9,6 @@ import { contextOf, ENTRY_SCRIPTS, portableFiles } from "./files.ts";
 import { TaskFolder } from "./folder.ts";
 import { installsPackages } from "./installers.ts";
 import { readJudgeUse } from "./judged.ts";
-import { readTomlFile } from "./toml-file.ts";
 import { hashTree } from "./tree.ts";
 import type { McpServer, Step, Task } from "./types.ts";
 import { unsupportedIn } from "./unsupported.ts";
@@ -23,11 +22,13 @@ export interface ReadOptions {
   verifierDir?: string;
 }
 
-/** Reads the Harbor task whose real path is `dir`. */
-export function readTask(dir: string, { passed = {}, verifierDir = dir }: ReadOptions = {}): Task {
-  const folder = new TaskFolder(dir);
+/** Reads a task in Harbor's format, from its real path or from its folder if that is open already. */
+export function readTask(place: string | TaskFolder, options: ReadOptions = {}): Task {
+  const folder = typeof place === "string" ? new TaskFolder(place) : place;
+  const { dir } = folder;
+  const { passed = {}, verifierDir = dir } = options;
   const verifierFolder = verifierDir === dir ? folder : new TaskFolder(verifierDir);
-  const config = readTomlFile(verifierFolder.require("task.toml"), taskConfig);
+  const config = verifierFolder.toml(taskConfig);
   const variables = new Variables(passed);
   const source = { folder, config, variables };
   const build = readBuild(source, "environment", config.environment.docker_image);
@@ -64,7 +65,7 @@ export function readTask(dir: string, { passed = {}, verifierDir = dir }: ReadOp
   const workHash = hashOf([machine, given, parts.map(({ work }) => work)]);
   const names = Object.keys(variables.used).sort();
   // A hash covers which variables were passed, and never a value.
-  const bare = names.length > 0 ? readTask(dir, { verifierDir }) : undefined;
+  const bare = names.length > 0 ? readTask(folder, { verifierDir }) : undefined;
   return {
     ...(steps[0] as Step),
     ...given,

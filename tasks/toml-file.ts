@@ -8,8 +8,11 @@ const MARKER = "harnessgrid-marker";
 const MAX_MEBIBYTES = 1;
 const MAX_CANDIDATES = 50;
 
-/** Reads and checks a TOML file. Every fault is reported with its line and column. */
-export function readTomlFile<Schema extends z.ZodType>(file: string, schema: Schema): z.output<Schema> {
+/** Checks what a file holds against a schema. */
+export type TomlFile = <Schema extends z.ZodType>(schema: Schema) => z.output<Schema>;
+
+/** Every fault, of syntax now and against a schema later, is reported with its line and column. */
+export function readTomlFile(file: string): TomlFile {
   const text = readTextFile(file, MAX_MEBIBYTES).replaceAll("\r\n", "\n");
   let content: unknown;
   try {
@@ -20,7 +23,7 @@ export function readTomlFile<Schema extends z.ZodType>(file: string, schema: Sch
     const hint = lookalikeHint(text.split("\n")[line - 1]?.charAt(column - 1) ?? "");
     throw new InputError(`${file}:${line}:${column}: ${message.split("\n")[0]}${hint}`);
   }
-  return checked(schema, content, (path) => file + placeOf(text, path));
+  return (schema) => checked(schema, content, (path) => file + placeOf(text, path));
 }
 
 /** Pasted text brings no-break spaces and curly quotes, which look right. */

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { createHash, hash } from "node:crypto";
 import { closeSync, lstatSync, openSync, readdirSync, readlinkSync, readSync, realpathSync } from "node:fs";
 import { isAbsolute, join, relative, sep } from "node:path";
 import { followLinks } from "../sandbox/links.ts";
@@ -12,40 +12,50 @@ export type TreeEntry = { source: string; path: string } & (
 
 /** What a folder holds, parents first and in a fixed order. Links are not followed and no file is opened. */
 export function listTree(dir: string, keeps = (_name: string) => true, prefix = ""): TreeEntry[] {
+  const parent = join(dir, sep);
   return readdirSync(dir)
     .filter((name) => keeps(name))
     .sort()
     .flatMap((name): TreeEntry[] => {
-      const place = { source: join(dir, name), path: prefix + name };
-      const stats = lstatSync(place.source);
-      if (stats.isDirectory())
-        return [{ ...place, type: "directory" }, ...listTree(place.source, keeps, `${place.path}/`)];
-      if (stats.isSymbolicLink()) return [{ ...place, type: "link", target: readlinkSync(place.source) }];
-      if (stats.isFile()) return [{ ...place, type: "file", executable: (stats.mode & 0o100) !== 0 }];
-      throw new InputError(`${place.source}: only files, folders and links can go into a sandbox.`);
+      const [source, path] = [parent + name, prefix + name];
+      const stats = lstatSync(source);
+      if (stats.isDirectory()) return [{ source, path, type: "directory" }, ...listTree(source, keeps, `${path}/`)];
+      if (stats.isSymbolicLink()) return [{ source, path, type: "link", target: readlinkSync(source) }];
+      if (stats.isFile()) return [{ source, path, type: "file", executable: (stats.mode & 0o100) !== 0 }];
+      throw new InputError(`${source}: only files, folders and links can go into a sandbox.`);
     });
 }
 
 /** Covers names, contents, link targets and execute bits; not owners, times or other permissions. */
 export function hashTree(entries: TreeEntry[]): string {
-  const hash = createHash("sha256");
-  for (const { source, ...entry } of entries) {
-    hash.update(JSON.stringify([entry, entry.type === "file" && hashFile(source)]));
-  }
-  return hash.digest("hex");
+  const lines = entries.map(({ source, ...entry }) =>
+    JSON.stringify([entry, entry.type === "file" && hashFile(source)]),
+  );
+  return hash("sha256", lines.join(""));
 }
 
 const chunk = Buffer.allocUnsafe(2 ** 20);
 
 function hashFile(path: string): string {
-  const hash = createHash("sha256");
   const file = openSync(path, "r");
   try {
-    for (let size = readSync(file, chunk); size > 0; size = readSync(file, chunk)) hash.update(chunk.subarray(0, size));
-    return hash.digest("hex");
+    let part = nextChunk(file);
+    if (part.length < chunk.length) return hash("sha256", part);
+    const whole = createHash("sha256");
+    for (; part.length > 0; part = nextChunk(file)) whole.update(part);
+    return whole.digest("hex");
   } finally {
     closeSync(file);
   }
+}
+
+/** Shorter than `chunk` only at the end of the file. */
+function nextChunk(file: number): Buffer {
+  let filled = 0;
+  for (let size = 1; size > 0 && filled < chunk.length; filled += size) {
+    size = readSync(file, chunk, filled, chunk.length - filled, null);
+  }
+  return chunk.subarray(0, filled);
 }
 
 /** The relative links that lead out of the listed folder, also through others, as in `a -> .` and `b -> a/..`. */

@@ -22,7 +22,7 @@ export interface Changes {
 export async function forkedArm(run: Run, from: Arm, changes: Changes): Promise<Arm> {
   const models = [await modelOf(run, changes.model ?? from.cell.model, from, changes)];
   const profiles = [changes.profile === undefined ? from.profile : profileOf(run, changes.profile, changes)];
-  const axes = { models, harnesses: [from.harness], profiles, allTasks: [], tasks: [] };
+  const axes = { models, harnesses: [from.harness], profiles };
   const { arms, leftOut } = crossAxes(axes, from.profile.limits);
   if (!arms[0]) throw new InputError(`--profile: ${leftOut[0]?.reason}.`);
   return arms[0];

@@ -162,7 +162,7 @@ function armOf(
   const model = manifest.models[recorded.model] as Partial<Model> | undefined;
   const models = model?.endpoints ? [model as Model] : [];
   const profiles = profile ? [profile] : [];
-  const axes = { models, harnesses: [harness], profiles, allTasks: [], tasks: [] };
+  const axes = { models, harnesses: [harness], profiles };
   const [arm] = crossAxes(axes, profile?.limits ?? {}).arms;
   // An unmetered harness would call its own provider.
   if (arm && !harness.adapter.unmetered) return arm;

@@ -21,7 +21,7 @@ export function clearingOfTests(paths: string[], isTest: (path: string) => boole
   }
   for (const path of paths.filter((it) => !isTest(it))) {
     const own = patterns.get(posix.dirname(path));
-    for (const pattern of own ?? []) if (picomatch.isMatch(posix.basename(path), pattern)) own?.delete(pattern);
+    for (const pattern of own ?? []) if (picomatch(pattern)(posix.basename(path))) own?.delete(pattern);
   }
   return [...patterns].flatMap(([folder, all]) => {
     const globs = [...all].filter((pattern) => isTest(posix.join(folder, pattern.replaceAll("*", "x"))));

@@ -115,7 +115,7 @@ function solutionOf(tree: TreeEntry[], examples: string[], editable: string[], i
 
 function addsCrates(example: string, tree: TreeEntry[]): boolean {
   const cratesOf = (file: string | undefined): string[] =>
-    file ? Object.keys(readTomlFile(file, manifestSchema).dependencies) : [];
+    file ? Object.keys(readTomlFile(file)(manifestSchema).dependencies) : [];
   const own = cratesOf(tree.find(({ path, type }) => path === "Cargo.toml" && type === "file")?.source);
   return cratesOf(example).some((crate) => !own.includes(crate));
 }

@@ -183,7 +183,7 @@ describe("faults", () => {
     const property = fc.property(damage, ([at, cut, inserted]) => {
       writeFiles(dir, { "task.toml": FULL.slice(0, at) + inserted + FULL.slice(at + cut) });
       try {
-        readTomlFile(file, taskConfig);
+        readTomlFile(file)(taskConfig);
       } catch (error) {
         expect(error).toBeInstanceOf(InputError);
         expect(error.message).toMatch(/task\.toml:\d+:\d+: /);
@@ -212,7 +212,7 @@ test.each([
 test.skipIf(!hasSharedData)("every real task.toml is read", () => {
   const root = join(SHARED_DATA, "task-toml");
   const files = readdirSync(root, { recursive: true }).filter((path) => path.endsWith("task.toml"));
-  const configs = new Map(files.map((path) => [path, readTomlFile(join(root, path), taskConfig)]));
+  const configs = new Map(files.map((path) => [path, readTomlFile(join(root, path))(taskConfig)]));
   for (const [path, { steps }] of configs) {
     const instructions = steps.map(({ name }) => [`steps/${name}/instruction.md`, "Go."]);
     const task = taskWith({

@@ -76,7 +76,7 @@ function isUnder(pattern: string, path: string, workdir: string): boolean {
   const isAnywhere = !pattern.replace(/\/$/, "").includes("/");
   const glob = isAnywhere ? `/**/${pattern}` : posix.resolve(workdir.replace(/[^\w/.-]/g, "\\$&"), pattern);
   const whole = glob.replace(/\/$/, "");
-  return picomatch.isMatch(path, [whole, `${whole}/**`], { dot: true });
+  return picomatch([whole, `${whole}/**`], { dot: true })(path);
 }
 
 /** `*` is any text. No regular expression, since the text is the model's and may be megabytes long. */
