@@ -1,5 +1,6 @@
 // What `run --until-decided` found, kept in the run folder. The usual tests do not hold on a run that was stopped by
 // its own results, so `compare` and `gate` give this answer instead.
+import { hash } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
@@ -17,19 +18,20 @@ export interface Decision {
   verdict: "best" | "pass" | "fail";
   cell: Cell;
   /** `created_at` tells the run that a rival is in, wherever its folder has moved. */
-  rivals: (Cell & { created_at: string })[];
+  rivals: (Cell & { created_at: string; tasks: string })[];
   margin: number | null;
   /** How many times each arm had tried a task. */
   rounds: number;
-  /** How many of each the run had. The answer does not cover any that a resume adds. */
-  plan: { cells: number; tasks: number };
+  /** The answer covers no cell or task that a resume adds, and no verifier that a regrade changes. */
+  plan: { cells: number; tasks: string };
   sentence: string;
 }
 
 export type EarlyStop = Decision & { run: string };
 
-export function sizeOfPlan({ cells, tasks }: Manifest): Decision["plan"] {
-  return { cells: cells.length, tasks: Object.keys(tasks).length };
+export function planOf({ cells, tasks }: Manifest): Decision["plan"] {
+  const versions = Object.entries(tasks).map(([name, task]) => `${name} ${task.hash}`);
+  return { cells: cells.length, tasks: hash("sha256", versions.sort().join("\n")) };
 }
 
 export function saveDecision(dir: string, decision: Decision): void {
@@ -43,7 +45,11 @@ export function readEarlyStop({ run, dir, manifest }: Run, cells: CellResults[])
   if (!existsSync(file) || unfinished(totalCounts(own.flatMap((it) => [...it.tasks.values()]))) === 0) return undefined;
   try {
     const decision: Decision = JSON.parse(readFileSync(file, "utf8"));
-    return isDeepStrictEqual(decision.plan, sizeOfPlan(manifest)) ? { run, ...decision } : undefined;
+    const manifests = [...new Set(cells.map(({ source }) => source.manifest))];
+    const hasRivalChanged = decision.rivals.some(({ created_at, tasks }) =>
+      manifests.some((it) => it.created_at === created_at && planOf(it).tasks !== tasks),
+    );
+    return isDeepStrictEqual(decision.plan, planOf(manifest)) && !hasRivalChanged ? { run, ...decision } : undefined;
   } catch (error) {
     throw new InputError(
       `${file}: cannot be read: ${messageOf(error)}. Delete it, and run --until-decided writes it again.`,

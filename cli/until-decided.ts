@@ -1,6 +1,6 @@
 // Joins the runner to the sequential tests, which lie above it.
 import { type CellName, differingAxes } from "../analysis/cells.ts";
-import { type Decision, saveDecision, sizeOfPlan } from "../analysis/early-stop.ts";
+import { type Decision, planOf, saveDecision } from "../analysis/early-stop.ts";
 import { counted } from "../analysis/formats.ts";
 import { DEFAULT_MARGIN } from "../analysis/gate/checks.ts";
 import { labelsAmong, selectCell, withoutPrefix } from "../analysis/select.ts";
@@ -11,7 +11,7 @@ import type { Manifest } from "../results/manifest.ts";
 import type { AttemptRecord, Cell, Status } from "../results/record.ts";
 import { isRunFolder, readAttempts, readManifest } from "../results/run-folder.ts";
 import { distinctRuns, readRuns } from "../results/runs.ts";
-import { foldersOf, shardsIn } from "../results/shards.ts";
+import { foldersOf } from "../results/shards.ts";
 import { trialId } from "../results/trial-id.ts";
 import { interleave } from "../runner/order.ts";
 import type { Plan } from "../runner/plan.ts";
@@ -108,10 +108,13 @@ export class Decider implements StopRule {
     const decision: Decision = {
       verdict: typeof answer === "number" ? "best" : answer,
       cell: cellOf(chosen),
-      rivals: rivals.map((side) => ({ ...cellOf(side), created_at: manifestIn(side.dir).created_at })),
+      rivals: rivals.map((side) => {
+        const manifest = manifestIn(side.dir);
+        return { ...cellOf(side), created_at: manifest.created_at, tasks: planOf(manifest).tasks };
+      }),
       margin: this.#margin,
       rounds,
-      plan: sizeOfPlan(readManifest(this.#runDir)),
+      plan: planOf(readManifest(this.#runDir)),
       sentence: `On these tasks, ${label(chosen)}${scripted ? " [scripted]" : ""} ${finding} ${rivals.map(label).join(", ")}, ${evidence}.`,
     };
     saveDecision(this.#runDir, decision);
@@ -124,8 +127,9 @@ export class Decider implements StopRule {
   }
 }
 
+/** As `gate` will read it, with all its shards. */
 function manifestIn(dir: string): Manifest {
-  return readManifest(shardsIn(dir)?.[0] ?? dir);
+  return readRuns([dir])[0]?.manifest ?? readManifest(dir);
 }
 
 function lastAttempts(dir: string): Map<string, AttemptRecord> {

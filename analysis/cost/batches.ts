@@ -1,4 +1,5 @@
 // Groups requests in SQL so that each group can be priced as one, however many requests a run holds.
+
 import { join } from "node:path";
 import { DAY_MS } from "../../billing/instant.ts";
 import { nextOffPeakStart, nextPeakStart } from "../../billing/outlook.ts";
@@ -10,6 +11,7 @@ import type { Cell } from "../../results/record.ts";
 import type { Run } from "../../results/runs.ts";
 import { checked } from "../../support/schema.ts";
 import type { ImportedCounts } from "../bill.ts";
+import { GRADED } from "../cells.ts";
 
 /** `judge` is for the requests that graded an attempt. `unfinished` attempts were stopped by the budget or an interrupt, or are still running. */
 export type Fate = "graded" | "faulted" | "unfinished" | "judge";
@@ -55,7 +57,7 @@ interface Grains {
   slot: number | null;
 }
 
-export const FATE = `CASE WHEN status IN ('passed', 'failed') THEN 'graded'
+export const FATE = `CASE WHEN ${GRADED} THEN 'graded'
   WHEN label IN ('budget', 'interrupted') THEN 'unfinished' ELSE 'faulted' END`;
 
 const METERED = `

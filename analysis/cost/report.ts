@@ -3,12 +3,10 @@ import { tariffWarnings } from "../../billing/outlook.ts";
 import type { ForcedWindow } from "../../billing/tariff.ts";
 import { Database, type Runs } from "../../results/database.ts";
 import type { Cell } from "../../results/record.ts";
-import type { Run } from "../../results/runs.ts";
-import { groupBy, lookupBy } from "../../support/group.ts";
+import { lookupBy } from "../../support/group.ts";
 import type { Bill } from "../bill.ts";
-import { readCells } from "../cells.ts";
+import { byCell, CELL, type CellName, type CellResults, nameOf, readCells, totalCounts } from "../cells.ts";
 import { type Outcomes, passRate } from "../pass-rate.ts";
-import { sum } from "../stats/moments.ts";
 import { type Batch, FATE, readBatches, storedTariffs } from "./batches.ts";
 import { type Efficiency, efficiencyOf } from "./efficiency.ts";
 import { asBilled, isFree, type Priced, reprice, type Terms } from "./pricing.ts";
@@ -71,11 +69,9 @@ export interface Repricing extends Omit<Terms, "tariff"> {
   tariff?: TariffChoice | undefined;
 }
 
-interface TaskRow extends Cell, Outcomes {
-  run: string;
-  scripted: boolean | null;
-  unmetered: boolean | null;
-  faulted: number;
+interface ScoredCell {
+  cell: CellOutcomes;
+  tasks: Outcomes[];
 }
 
 type CostBatch = Batch & { graded_repeats: number };
@@ -86,13 +82,13 @@ export function reportCost(dirs: Runs, asked?: Repricing): Promise<CostReport> {
     const stored = storedTariffs(runs);
     const target = asked?.tariff && (await findTarget(asked.tariff, runs, stored));
     await database.load("attempts");
-    const tasks = await database.rows<TaskRow>(`
-      SELECT run, model, harness, profile, bool_or(scripted) AS scripted, count_if(${FATE} = 'faulted') AS faulted,
-        bool_or(unmetered) AS unmetered, count_if(status = 'passed') AS passed, count_if(status = 'failed') AS failed
-      FROM attempts GROUP BY run, model, harness, profile, task ORDER BY run, model, harness, profile, task`);
+    const results = await readCells(database);
+    const faults = await database.rows<CellName & { attempts: number }>(
+      `SELECT ${CELL}, count(*) AS attempts FROM attempts WHERE ${FATE} = 'faulted' GROUP BY ALL`,
+    );
     const batches = await readBatches(database, stored, target ? [target.tariff] : [], "graded_repeats");
 
-    const cells = cellsOf(runs, tasks, batches);
+    const cells = cellsOf(results, faults, batches);
     const ownTariff = (batch: Batch) => stored.get(batch.run)?.get(batch.model);
     const repricedAt = (terms: Terms): Repriced => ({
       terms: {
@@ -112,7 +108,6 @@ export function reportCost(dirs: Runs, asked?: Repricing): Promise<CostReport> {
       const tariff = target?.tariff ?? ownTariff(it);
       return tariff && it.usage ? tariffWarnings(tariff, asked?.at ?? it.dispatched) : [];
     });
-    const results = await readCells(database);
     const askedCosts = asked && (await readRepricedCosts(database, stored, { ...asked, tariff: target?.tariff }));
     return {
       runs: runs.map(({ run }) => run),
@@ -131,32 +126,29 @@ function keyOf(run: string, cell: Cell | null): unknown[] {
   return cell ? [run, cell.model, cell.harness, cell.profile] : [];
 }
 
-/** The planned cells in their order, and then any that only the record knows. */
-function cellsOf(runs: Run[], rows: TaskRow[], batches: Batch[]): { cell: CellOutcomes; tasks: Outcomes[] }[] {
-  const planned = runs.flatMap(({ run, manifest }) => manifest.cells.map((cell) => ({ run, ...cell })));
+function cellsOf(results: CellResults[], faults: (CellName & { attempts: number })[], batches: Batch[]): ScoredCell[] {
   // A killed run has requests before it has attempts.
   const scriptedOf = lookupBy(
     batches.filter((it) => it.scripted && it.fate !== "judge"),
     (it) => [it.run, it.model],
   );
-  const tasksOf = lookupBy(rows, (it) => keyOf(it.run, it));
-  return groupBy([...planned, ...rows], (it) => keyOf(it.run, it)).map(([{ run, model, harness, profile }]) => {
-    const tasks = tasksOf(keyOf(run, { model, harness, profile }));
-    const total = (name: "passed" | "failed" | "faulted"): number => sum(tasks.map((it) => it[name]));
-    const isMetered = !tasks.some((it) => it.unmetered);
+  const faultsOf = byCell(faults);
+  return results.map((result) => {
+    const tasks = [...result.tasks.values()];
+    const { passed, failed } = totalCounts(tasks);
     const cell = {
-      ...{ run, model, harness, profile },
-      scripted: tasks.some((it) => it.scripted) || (isMetered && scriptedOf([run, model]).length > 0),
-      passed: total("passed"),
-      failed: total("failed"),
-      faulted_attempts: total("faulted"),
+      ...nameOf(result),
+      scripted: result.scripted || (!result.unmetered && scriptedOf([result.run, result.model]).length > 0),
+      passed,
+      failed,
+      faulted_attempts: faultsOf(result)[0]?.attempts ?? 0,
       pass_rate: passRate(tasks)?.estimate ?? null,
     };
     return { cell, tasks };
   });
 }
 
-function statementOf(batches: Priced<CostBatch>[], cells: ReturnType<typeof cellsOf>): Statement {
+function statementOf(batches: Priced<CostBatch>[], cells: ScoredCell[]): Statement {
   const batchesOf = lookupBy(batches, (it) => keyOf(it.run, it.cell));
   const part = (isIn: (batch: Priced) => boolean): Bill => billFor(batches.filter(isIn));
   return {

@@ -36,8 +36,13 @@ export async function readBilledCosts(database: Database): Promise<CostsOf> {
   return costsOf(await readTrialCosts(database));
 }
 
-/** An imported or unmetered trial has no requests to reprice. It keeps its cost unless the terms name other rates. */
-export async function readRepricedCosts(database: Database, stored: StoredTariffs, terms: Terms): Promise<CostsOf> {
+/** An imported or unmetered trial has no requests to reprice, so its cost is unknown unless `keepsImported`. */
+export async function readRepricedCosts(
+  database: Database,
+  stored: StoredTariffs,
+  terms: Terms,
+  { keepsImported = false } = {},
+): Promise<CostsOf> {
   const trials = await readTrialCosts(database);
   const batches = await readBatches(database, stored, terms.tariff ? [terms.tariff] : [], "trial");
   const batchesOf = lookupBy(
@@ -47,8 +52,8 @@ export async function readRepricedCosts(database: Database, stored: StoredTariff
   return costsOf(
     trials.map((trial) => {
       const own = stored.get(trial.run)?.get(trial.model);
+      if (trial.is_unmetered) return keepsImported ? trial : { ...trial, cost: null };
       if (!terms.tariff && terms.at === undefined && !own) return trial;
-      if (trial.is_unmetered) return { ...trial, cost: null };
       const priced = batchesOf([trial.run, trial.trial]).map((batch) => reprice(batch, own, terms));
       return {
         ...trial,
@@ -60,9 +65,9 @@ export async function readRepricedCosts(database: Database, stored: StoredTariff
   );
 }
 
-/** Each model at its own tariff, as if no request had met a peak. */
+/** Each model at its own tariff, as if no request had met a peak. An import stays at its source's figure. */
 export function readOffPeakCosts(database: Database): Promise<CostsOf> {
-  return readRepricedCosts(database, storedTariffs(database.runs), { window: "off-peak" });
+  return readRepricedCosts(database, storedTariffs(database.runs), { window: "off-peak" }, { keepsImported: true });
 }
 
 function readTrialCosts(database: Database): Promise<TrialCost[]> {

@@ -1,6 +1,8 @@
 // Counts what the rules in results/failures found when each attempt was recorded.
+
 import { Database, type Runs } from "../../results/database.ts";
 import type { AttemptRecord, Cell, Suspicion } from "../../results/record.ts";
+import { CELL } from "../cells.ts";
 import { sum } from "../stats/moments.ts";
 
 /** All but the first three count only the trials that have a transcript. */
@@ -41,7 +43,6 @@ export interface Failures extends FailureCounts {
   suspicions: (Place & Suspicion)[];
 }
 
-const CELL = "run, model, harness, profile";
 const PLACE = `${CELL}, task, trial, attempt`;
 const IS_SUSPICIOUS = "status = 'passed' AND json_array_length(suspicions) > 0";
 

@@ -64,11 +64,12 @@ const OTHER_ENDPOINT = "the model's endpoint or settings";
 export function readEvidence(plan: Plan, dirs: string[], at: number): Promise<Map<Arm, Evidence>> {
   return Database.over(dirs, async (database) => {
     await database.load("attempts");
+    // A fork paid only for its live part.
     const trials = await database.rows<TrialRow>(`
       SELECT run, trial, model, harness, profile, task, arg_max(sandbox, attempt) AS sandbox,
         bool_or(fate = 'graded') AS is_graded, bool_or(scripted) IS TRUE AS scripted,
         if(count(wall_ms) FILTER (fate = 'graded') > 0, sum(wall_ms) FILTER (fate <> 'unfinished'), NULL) AS wall_ms
-      FROM (SELECT *, ${FATE} AS fate FROM attempts) GROUP BY ALL ORDER BY ALL`);
+      FROM (SELECT *, ${FATE} AS fate FROM attempts WHERE forked_from IS NULL) GROUP BY ALL ORDER BY ALL`);
     const stored = storedTariffs(database.runs);
     const batches = await readBatches(database, stored, tariffsOf(plan.arms), "trial");
     const batchesOf = lookupBy(

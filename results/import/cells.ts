@@ -106,6 +106,7 @@ const CELL_READERS = {
   sandbox: name,
   scripted: orUnknown(oneOf(FLAGS)),
   translated: orUnknown(oneOf(FLAGS)),
+  model_graded: orUnknown(oneOf(FLAGS)),
   incomplete_requests: orUnknown(count),
 };
 

@@ -58,7 +58,9 @@ export function reportedUsage(prompt: unknown, cached: unknown, output: unknown,
   const [all, read] = [countOf(prompt), countOf(cached)];
   // Some agents leave the cache out of their total, which shows when the part exceeds the whole.
   const input = all !== null && read !== null && read <= all ? all - read : all;
-  const isCost = typeof dollars === "number" && dollars >= 0 && dollars < 1e15;
+  // An agent that has no price for its model reports 0, which would make it the cheapest of all.
+  const isUnpriced = dollars === 0 && Boolean(all || countOf(output));
+  const isCost = typeof dollars === "number" && dollars >= 0 && dollars < 1e15 && !isUnpriced;
   return {
     input_tokens: input,
     cache_read_tokens: read,

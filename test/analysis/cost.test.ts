@@ -308,6 +308,19 @@ test("imported attempts count at their source's figure, and cannot be repriced",
   expect(await text(run, "--tariff", "deepseek-flash")).toMatch(
     /^The run run cost at least \$2\.00 for 4 imported attempts\.\nThat would be an unknown amount.*no cost for 2 of them/s,
   );
+  const { efficiency } = await reportCost([run], { window: "peak" });
+  const perSuccess = (cells) => cells.map((it) => it.cost_per_success?.estimate);
+  expect([perSuccess(efficiency.billed), perSuccess(efficiency.repriced)]).toEqual([
+    [2, undefined],
+    [undefined, undefined],
+  ]);
+});
+
+test("a fork has a bill, and no score or cost per success, since it paid only for its live part", async () => {
+  const fork = attempt({ forked_from: { run: "first", trial: "t", attempt: 1, step: 12 } });
+  const { billed: bill } = await reportCost([await runOf([fork], [billed(fork, PRO)])]);
+  expect(totals(bill.bill)).toBe("0.01254 USD");
+  expect(bill.cells).toMatchObject([{ passed: 0, failed: 0, pass_rate: null, cost_per_success: null }]);
 });
 
 test("an unmetered harness is never free: its bill and forecast are unknown, and it is not replayed", async () => {

@@ -143,6 +143,18 @@ test("--until-decided gates against an earlier run, or ends undecided", async ()
   });
   const verdictAt = async (margin) => (await gateRuns(baseline, join(dir, "run"), { margin })).verdict;
   expect([await verdictAt(0.05), await verdictAt(0.5)]).toEqual(["fail", "inconclusive"]);
+
+  // A regrade of either run moves a task's hash, and the grades that the answer came from are gone.
+  const stopOf = async () => (await gateRuns(baseline, join(dir, "run"))).pairs[0].checks[0].early_stop;
+  for (const folder of [baseline, join(dir, "run")]) {
+    const manifest = readManifest(folder);
+    writeFiles(folder, {
+      "run.json": JSON.stringify({ ...manifest, tasks: { t0: { ...manifest.tasks.t0, hash: "new" } } }),
+    });
+    expect(await stopOf()).toBeNull();
+    writeFiles(folder, { "run.json": JSON.stringify(manifest) });
+    expect(await stopOf()).toMatchObject({ verdict: "fail" });
+  }
 });
 
 test("imported costs are not said to be at off-peak rates", async () => {

@@ -23,6 +23,7 @@ test("CSV keeps formulas as text and numbers as numbers, and import reads it bac
     cost: "0.000000003625",
     output_tokens: null,
     scripted: true,
+    model_graded: true,
   };
   const attempts = tasks.map((task) => attempt({ task, ...failed }));
   const [file, back] = [join(scratch(), "t.csv"), join(scratch(), "back")];

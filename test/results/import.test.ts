@@ -61,6 +61,12 @@ describe("Harbor", () => {
     expect(harborOutcome(harborTrial("t", fields))).toMatchObject({ status, label });
   });
 
+  test("a cost of 0 for tokens that were used is unknown, not free", async () => {
+    const reported = (task, n_output_tokens) => harborTrial(task, { agent_result: { n_output_tokens, cost_usd: 0 } });
+    const { rows } = await imported(jobFiles("job", [reported("used", 50), reported("idle", 0)]));
+    expect(Object.fromEntries(rows.map(({ task, cost }) => [task, cost]))).toEqual({ used: null, idle: "0" });
+  });
+
   test("every layout is found, and a stopped job's trials are missing", async () => {
     const usage = { n_input_tokens: 10, n_output_tokens: 1, cost_usd: 0.5 };
     const step_results = ["one", "two"].map((step_name) => ({ step_name, agent_result: usage }));
