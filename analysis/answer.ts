@@ -16,7 +16,10 @@ export interface Section {
 }
 
 /** A table without the columns that no row fills. */
-export function tableOf<Row>(rows: Row[], columns: Record<string, (row: Row) => string | string[] | undefined>) {
+export function tableOf<Row>(
+  rows: Row[],
+  columns: Record<string, (row: Row) => string | string[] | undefined>,
+): (string | string[])[][] {
   const filled = Object.entries(columns)
     .map(([heading, cell]) => [heading, ...rows.map((row) => cell(row) ?? "")])
     .filter((column) => column.slice(1).some((cell) => cell.length > 0));

@@ -1,4 +1,4 @@
-import Big from "big.js";
+import { exactSum } from "../billing/money.ts";
 import type { Database } from "../results/database.ts";
 import type { Cell, RequestRecord, TokenColumns } from "../results/record.ts";
 import { sum } from "./stats/moments.ts";
@@ -91,11 +91,9 @@ export function billOf(spend: Spend[], counted = 0): Bill {
   const priced = spend.filter((it) => it.cost !== null);
   const currencies = [...new Set(priced.flatMap((it) => it.currency ?? []))].sort();
   const charges = currencies.map((currency) => {
+    const own = priced.filter((it) => it.currency === currency);
     const total = (window?: string): string =>
-      priced
-        .filter((it) => it.currency === currency && (!window || it.tariff_window === window))
-        .reduce((amount, it) => amount.plus(it.cost ?? 0), new Big(0))
-        .toFixed();
+      exactSum(own.flatMap((it) => (!window || it.tariff_window === window ? (it.cost ?? []) : []))).toFixed();
     return { currency, total: total(), peak: total("peak"), off_peak: total("off-peak") };
   });
   const recorded = sum(spend.map((it) => it.requests));

@@ -140,3 +140,8 @@ export function totalCounts(parts: Counts[]): Counts {
   const total = (name: keyof Counts): number => sum(parts.map((it) => it[name]));
   return { passed: total("passed"), failed: total("failed"), errors: total("errors"), planned: total("planned") };
 }
+
+/** Planned trials that have not ended. */
+export function unfinished({ planned, passed, failed, errors }: Counts): number {
+  return planned - passed - failed - errors;
+}

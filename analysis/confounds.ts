@@ -1,5 +1,5 @@
 // What else differs between two cells, and so could explain a difference in their scores.
-import { type CellResults, differingAxes, totalCounts } from "./cells.ts";
+import { type CellResults, type Counts, differingAxes, totalCounts } from "./cells.ts";
 import { counted, percent, someOf } from "./formats.ts";
 import { gradedIn } from "./pass-rate.ts";
 import { type SharedTask, sharedTasks } from "./select.ts";
@@ -103,7 +103,7 @@ const CHECKS: Record<string, Check> = {
     a.scripted !== b.scripted && a.model !== "none" && b.model !== "none" && "one model is scripted and one is real",
 };
 
-function shareGraded(counts: ReturnType<typeof totalCounts>): number {
+function shareGraded(counts: Counts): number {
   return gradedIn(counts) / counts.planned;
 }
 

@@ -1,5 +1,6 @@
 // What `run --until-decided` found, kept in the run folder. The usual tests do not hold on a run that was stopped by
 // its own results, so `compare` and `gate` give this answer instead.
+
 import { hash } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -8,8 +9,7 @@ import type { Manifest } from "../results/manifest.ts";
 import type { Cell } from "../results/record.ts";
 import type { Run } from "../results/runs.ts";
 import { InputError, messageOf } from "../support/errors.ts";
-import { type CellResults, totalCounts } from "./cells.ts";
-import { unfinished } from "./wording.ts";
+import { type CellResults, totalCounts, unfinished } from "./cells.ts";
 
 const FILE = "decision.json";
 

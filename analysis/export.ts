@@ -3,7 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import { toAtif } from "../results/export/atif.ts";
 import type { Table } from "../results/export/tables.ts";
 import { distinctRuns, readRuns } from "../results/runs.ts";
-import { InputError, messageOf } from "../support/errors.ts";
+import { InputError, isSystemError, messageOf } from "../support/errors.ts";
 import { transcriptOf, trialsOf } from "./transcripts.ts";
 
 export interface ExportOptions {
@@ -42,7 +42,7 @@ export async function exportRuns(
     if (format === "atif") return { path, ...(await writeTrajectories(dirs, path)) };
     return { path, written: await writeTables(dirs, path, format, table ?? "trials"), skipped: 0 };
   } catch (error) {
-    if (!(error as NodeJS.ErrnoException).syscall) throw error;
+    if (!isSystemError(error)) throw error;
     throw new InputError(`${output}: cannot be written: ${messageOf(error)}.`);
   }
 }

@@ -1,6 +1,7 @@
 import { readRuns } from "../results/runs.ts";
 import { readableArguments, type Step } from "../results/transcript.ts";
 import { InputError, messageOf } from "../support/errors.ts";
+import { literalPattern } from "../support/pattern.ts";
 import { transcriptOf, trialsOf } from "./transcripts.ts";
 
 export const SEARCH_FIELDS = ["system", "user", "agent", "reasoning", "call", "result"] as const;
@@ -63,7 +64,7 @@ export function* matchesIn(step: Step, pattern: RegExp, fields?: Query["fields"]
 export function compileQuery({ text, isRegex }: Query): RegExp {
   if (text === "") throw new InputError("the text to search for is empty.");
   try {
-    return new RegExp(isRegex ? text : text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "im");
+    return new RegExp(isRegex ? text : literalPattern(text), "im");
   } catch (error) {
     throw new InputError(`${messageOf(error)}.`);
   }

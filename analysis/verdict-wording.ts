@@ -1,5 +1,7 @@
 // The words that `compare`, `gate` and `reproduce` share.
+
 import { type Section, tableOf } from "./answer.ts";
+import { unfinished } from "./cells.ts";
 import type { PairDetails } from "./compare/compare.ts";
 import type { CellScore } from "./compare/scores.ts";
 import type { Confounds } from "./confounds.ts";
@@ -7,7 +9,7 @@ import { counted, formatCount, percent, someOf } from "./formats.ts";
 import { gradedIn, type Outcomes } from "./pass-rate.ts";
 import type { Interval } from "./stats/intervals.ts";
 import type { Settling } from "./stats/power.ts";
-import { formatPassRate, unfinished } from "./wording.ts";
+import { formatPassRate, markedLabel } from "./wording.ts";
 
 const MAX_TASKS_NAMED = 8;
 
@@ -37,10 +39,6 @@ export function formatP(p: number): string {
 }
 
 type Labelled = CellScore & { label: string };
-
-export function markedLabel({ label, scripted }: Pick<Labelled, "label" | "scripted">): string {
-  return scripted ? `${label} [scripted]` : label;
-}
 
 /** The columns of a table of scores. */
 export const SCORE_COLUMNS = {

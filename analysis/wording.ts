@@ -1,7 +1,11 @@
 // The summary in words. The terminal and the report both print these, so they cannot disagree.
+
 import { formatMoney } from "../billing/money.ts";
+import type { Cell } from "../results/record.ts";
+import { contextOf } from "../results/tokens.ts";
 import type { Bill, ImportedCounts } from "./bill.ts";
 import type { Counts } from "./cells.ts";
+import { unfinished } from "./cells.ts";
 import { counted, formatCount, formatDuration, percent } from "./formats.ts";
 import type { Interval } from "./stats/intervals.ts";
 import type { CellSummary, Summary } from "./summary.ts";
@@ -19,6 +23,19 @@ export const FIVE_COLUMNS: { heading: string; lines: (cell: CellSummary) => stri
 export function nameLines({ model, harness, profile, run, translated }: CellSummary, { runs }: Summary): string[] {
   const name = model === "none" ? [harness, `no model · ${profile}`] : [model, `${harness} · ${profile}`];
   return [...name, ...(translated ? ["translated"] : []), ...(runs.length > 1 ? [`in ${run}`] : [])];
+}
+
+export function markedLabel({ label, scripted }: { label: string; scripted: boolean }): string {
+  return scripted ? `${label} [scripted]` : label;
+}
+
+/** A cell's name at the head of a row. */
+export function cellHeading({ model, harness, profile, scripted }: Cell & { scripted: boolean }): string[] {
+  return [markedLabel({ label: model, scripted }), `  ${harness} · ${profile}`];
+}
+
+export function labelInWords({ label, status }: { label: string; status: string | undefined }): string {
+  return status === "error" ? `${label} (error)` : label;
 }
 
 /** Says which results come from no real model, or nothing when none does. */
@@ -104,10 +121,6 @@ export function formatPassRate({ estimate, low, high }: Interval): string {
   return `${percent(estimate)}% (${percent(low)}–${percent(high)})`;
 }
 
-export function unfinished({ planned, passed, failed, errors }: Counts): number {
-  return planned - passed - failed - errors;
-}
-
 /** A line when some planned trial has no grade, and otherwise none. */
 export function formatCoverage({ passed, failed, planned }: Counts): string[] {
   return passed + failed < planned ? [`${formatCount(passed + failed)} of ${formatCount(planned)} graded`] : [];
@@ -136,11 +149,10 @@ function tokenLines({ tokens, bill }: CellSummary): string[] {
   if (!input_tokens && !cache_read_tokens && !cache_write_tokens && !output_tokens) {
     return [isPartial ? "unknown" : "none"];
   }
-  const input = input_tokens === null ? null : input_tokens + (cache_read_tokens ?? 0) + (cache_write_tokens ?? 0);
   const short = (count: number | null): string =>
     count?.toLocaleString("en-US", { notation: "compact", maximumSignificantDigits: 3 }) ?? "?";
   return [
-    `${isPartial ? "≥ " : ""}${short(input)} in, ${short(output_tokens)} out`,
+    `${isPartial ? "≥ " : ""}${short(contextOf(tokens))} in, ${short(output_tokens)} out`,
     cache_hit_rate === null ? "cache hits unknown" : `${percent(cache_hit_rate)}% cache hits`,
   ];
 }
@@ -154,5 +166,5 @@ function timeLines({ median_wall_ms, median_turns, with_wall_ms, with_turns, pas
 
 function failureLines({ labels, pass_rate }: CellSummary): string[] {
   if (labels.length === 0) return [pass_rate ? "none" : "no data"];
-  return labels.map((it) => `${formatCount(it.trials)} ${it.label}${it.status === "error" ? " (error)" : ""}`);
+  return labels.map((it) => `${formatCount(it.trials)} ${labelInWords(it)}`);
 }

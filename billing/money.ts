@@ -52,7 +52,7 @@ function parseAmount(digits: string): string {
 }
 
 /** For display: cents from 1 up, and three significant digits below, so that only zero looks like zero. */
-export function formatMoney(amount: string, currency: string): string {
+export function formatMoney(amount: string | number, currency: string): string {
   const size = new Big(amount).abs();
   const rounded = size.gte(1) ? size.round(2) : size.prec(3);
   const [whole = "", fraction = ""] = rounded.toFixed().split(".");
@@ -60,4 +60,8 @@ export function formatMoney(amount: string, currency: string): string {
   const minus = new Big(amount).lt(0) ? "-" : "";
   const sign = SIGNS[currency];
   return sign ? `${minus}${sign}${digits}` : `${minus}${digits} ${currency}`;
+}
+
+export function exactSum(amounts: (Big | string)[]): Big {
+  return amounts.reduce<Big>((total, amount) => total.plus(amount), new Big(0));
 }

@@ -1,23 +1,12 @@
 // The single values of a tariff as users write them, each read into its one stored form.
+
 import Big from "big.js";
 import * as z from "zod";
 import { InputError } from "../support/errors.ts";
+import { reporting } from "../support/schema.ts";
 import { WEEKDAYS, type Weekday, zoneOffset } from "./calendar.ts";
 import { dateToMs, parseInstant } from "./instant.ts";
 import { parseCurrency } from "./money.ts";
-
-/** Wraps a reader so that its InputError is reported at the place of the value. */
-export function reporting<In, Out>(read: (value: In) => Out): (value: In, context: z.RefinementCtx) => Out {
-  return (value, context) => {
-    try {
-      return read(value);
-    } catch (error) {
-      if (!(error instanceof InputError)) throw error;
-      context.addIssue({ code: "custom", message: error.message });
-      return z.NEVER;
-    }
-  };
-}
 
 /** YAML reads `3` and `+8` as numbers and `"3"` as text. Both mean the same here. */
 function scalar<Out>(read: (text: string) => Out): z.ZodType<Out, string | number> {

@@ -1,8 +1,9 @@
 // A tariff as users write it, inline or in a file. The shipped tariffs are written in the same form.
+
 import Big from "big.js";
 import * as z from "zod";
 import { InputError } from "../support/errors.ts";
-import { closedObject } from "../support/schema.ts";
+import { closedObject, reporting } from "../support/schema.ts";
 import { WEEKDAYS } from "./calendar.ts";
 import type { Period, RateCard, Rates, Tariff } from "./tariff.ts";
 import {
@@ -14,7 +15,6 @@ import {
   instantField,
   multiplierField,
   rateField,
-  reporting,
   zoneField,
 } from "./tariff-fields.ts";
 import { TOKEN_KINDS } from "./usage.ts";

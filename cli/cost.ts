@@ -1,15 +1,16 @@
 import type { Section } from "../analysis/answer.ts";
 import { efficiencyNotes, efficiencySection, efficiencySentence } from "../analysis/cost/efficiency-wording.ts";
 import { type CellCost, type CostReport, type Repricing, reportCost, type Statement } from "../analysis/cost/report.ts";
-import { type Breakdown, exactSum, LINE_KINDS, type Line } from "../analysis/cost/statement.ts";
+import { type Breakdown, LINE_KINDS, type Line } from "../analysis/cost/statement.ts";
 import { costHeadline, costNotes, formatCostPerSuccess, termsInWords } from "../analysis/cost/wording.ts";
-import { formatBill, isLowerBound } from "../analysis/wording.ts";
-import { formatMoney, parseCurrency } from "../billing/money.ts";
+import { capitalised } from "../analysis/formats.ts";
+import { cellHeading, formatBill, isLowerBound } from "../analysis/wording.ts";
+import { exactSum, formatMoney, parseCurrency } from "../billing/money.ts";
 import { InputError } from "../support/errors.ts";
 import { groupBy } from "../support/group.ts";
 import { checked, keyword } from "../support/schema.ts";
 import { type FormatFlags, printAnswer } from "./answer.ts";
-import { cellHeading, instantFlag } from "./cost-parts.ts";
+import { instantFlag } from "./flags/values.ts";
 
 export type CostFlags = Partial<Record<"window" | "at" | "tariff" | "currency", string>> & FormatFlags;
 
@@ -92,6 +93,6 @@ function itemisedTable(statement: Statement, report: CostReport, terms: string):
     const totals = windows.map((group) => (isLowerBound(bill) ? "≥ " : "") + amountOf(group));
     return windows.length > 0 ? [[name, names, ...amounts, totals]] : [];
   });
-  const title = terms.replace(/^./, (letter) => letter.toUpperCase());
+  const title = capitalised(terms);
   return [{ title, table: [["Cell", "Window", ...kinds, "Together"], ...rows], rightFrom: 2 }];
 }

@@ -1,6 +1,6 @@
 import type { Gate } from "../analysis/gate/gate.ts";
 import { checkSentence, detailLines } from "../analysis/gate/wording.ts";
-import { markedLabel } from "../analysis/verdict-wording.ts";
+import { markedLabel } from "../analysis/wording.ts";
 import { inert } from "../support/inert.ts";
 
 /** Inconclusive is an error, not a skip: a report must not show green where the exit code does not. */

@@ -4,8 +4,8 @@ import { cardAt, costOf, priceUsage, type Rates, tierOf } from "../billing/tarif
 import { promptTokens, TOKEN_KINDS, type Usage } from "../billing/usage.ts";
 import { resolveTariff } from "../gateway/tariff-source.ts";
 import { InputError } from "../support/errors.ts";
-import { instantFlag } from "./cost-parts.ts";
 import { EXIT } from "./exit-codes.ts";
+import { instantFlag } from "./flags/values.ts";
 import { print, printJson, printNote } from "./print.ts";
 import { table } from "./table.ts";
 

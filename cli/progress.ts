@@ -1,6 +1,7 @@
 import Big from "big.js";
 import { createLogUpdate } from "log-update";
 import { formatDuration } from "../analysis/formats.ts";
+import { markedLabel } from "../analysis/wording.ts";
 import { formatMoney } from "../billing/money.ts";
 import type { AttemptRecord, RequestRecord } from "../results/record.ts";
 import { lacksSomeCost } from "../runner/history.ts";
@@ -67,7 +68,7 @@ export class Progress implements Reporter {
     if (this.#live && status !== "error") return;
 
     const result = `${willRetry ? "retrying" : status}${label ? ` (${label})` : ""}${record.model_graded ? " [model-graded]" : ""}`;
-    const cell = `${model}${record.scripted ? " [scripted]" : ""} · ${harness} · ${profile}`;
+    const cell = `${markedLabel({ label: model, scripted: record.scripted })} · ${harness} · ${profile}`;
     const time = wall_ms === null ? [] : [formatDuration(wall_ms)];
     const line = [`[${this.#tally.done}/${this.#total}] ${result}`, task, cell, ...time, `spent ${this.#spendText()}`];
     // One cause often ends every trial under way.

@@ -2,7 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { counted, formatDuration } from "../analysis/formats.ts";
 import { type Located, transcriptOf } from "../analysis/transcripts.ts";
-import { formatMoney } from "../billing/money.ts";
+import { costWords, tokenWords } from "../analysis/usage-wording.ts";
 import type { AttemptRecord } from "../results/record.ts";
 import { verifierPath } from "../results/regrades.ts";
 import { attemptPath } from "../results/run-folder.ts";
@@ -105,14 +105,8 @@ function stepText(step: Step, record: AttemptRecord, trim: (text: string) => str
 }
 
 function usageOf(usage: Step | AttemptRecord): string[] {
-  const { input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, cost, currency } = usage;
   const bound = "incomplete_requests" in usage && usage.incomplete_requests ? "≥ " : "";
-  const input = input_tokens == null ? null : input_tokens + (cache_read_tokens ?? 0) + (cache_write_tokens ?? 0);
-  const cached = cache_read_tokens ? ` (${cache_read_tokens} cached)` : "";
-  return [
-    ...((input ?? output_tokens) == null ? [] : [`${bound}${input ?? "?"} in${cached}, ${output_tokens ?? "?"} out`]),
-    ...(cost != null && currency ? [bound + formatMoney(cost, currency)] : []),
-  ];
+  return [tokenWords(usage), costWords(usage)].filter(Boolean).map((words) => bound + words);
 }
 
 /** Deeper than any heading, so that no text can pass for one. */

@@ -1,4 +1,5 @@
 // Joins the runner to the sequential tests, which lie above it.
+
 import { type CellName, differingAxes } from "../analysis/cells.ts";
 import { type Decision, planOf, saveDecision } from "../analysis/early-stop.ts";
 import { counted } from "../analysis/formats.ts";
@@ -7,6 +8,7 @@ import { labelsAmong, selectCell, withoutPrefix } from "../analysis/select.ts";
 import { BestArmTest, MarginTest, Referee, type SequentialTest } from "../analysis/sequential.ts";
 import type { Summary } from "../analysis/summary.ts";
 import { pointsApart } from "../analysis/verdict-wording.ts";
+import { markedLabel } from "../analysis/wording.ts";
 import type { Manifest } from "../results/manifest.ts";
 import type { AttemptRecord, Cell, Status } from "../results/record.ts";
 import { isRunFolder, readAttempts, readManifest } from "../results/run-folder.ts";
@@ -115,7 +117,7 @@ export class Decider implements StopRule {
       margin: this.#margin,
       rounds,
       plan: planOf(readManifest(this.#runDir)),
-      sentence: `On these tasks, ${label(chosen)}${scripted ? " [scripted]" : ""} ${finding} ${rivals.map(label).join(", ")}, ${evidence}.`,
+      sentence: `On these tasks, ${markedLabel({ label: label(chosen), scripted })} ${finding} ${rivals.map(label).join(", ")}, ${evidence}.`,
     };
     saveDecision(this.#runDir, decision);
     process.exitCode = answer === "fail" ? EXIT.checkFailed : EXIT.done;
@@ -138,7 +140,11 @@ function lastAttempts(dir: string): Map<string, AttemptRecord> {
 }
 
 /** Each of its trials is paired once: one used twice would count its luck twice. */
-function earlierSide(dir: string, selector: string | undefined, runDir: string) {
+function earlierSide(
+  dir: string,
+  selector: string | undefined,
+  runDir: string,
+): { side: Side; statuses: Map<string, Status> } {
   const { cells } = manifestIn(dir);
   if (isRunFolder(runDir) && distinctRuns(readRuns([dir, runDir])).length === 1) {
     throw new InputError("--baseline is the folder being run. Name one of its cells with --baseline-cell alone.");

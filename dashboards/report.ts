@@ -1,7 +1,7 @@
-import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import type { Summary } from "../analysis/summary.ts";
-import { InputError, messageOf } from "../support/errors.ts";
+import { InputError } from "../support/errors.ts";
+import { writeTextFile } from "../support/text-file.ts";
 import { pageHtml } from "./page.ts";
 import { type DashboardOptions, readDashboard } from "./read-dashboard.ts";
 import { forSharing } from "./share.ts";
@@ -30,22 +30,16 @@ export async function writeReport(dirs: string[], file: string, options: ReportO
     options.trajectories === false ? undefined : embedTrajectories(dirs),
   ]);
   const dashboard = embedded ? whole : forSharing(whole);
-  save(file, pageHtml(dashboard, embedded?.markup));
+  writeTextFile(file, pageHtml(dashboard, embedded?.markup));
   const charts: string[] = [];
   if (options.charts !== undefined) {
     const { chartFiles } = await import("./chart-files.ts");
-    for (const [name, content] of await chartFiles(dashboard)) charts.push(save(join(options.charts, name), content));
+    for (const [name, content] of await chartFiles(dashboard)) {
+      const path = join(options.charts, name);
+      writeTextFile(path, content);
+      charts.push(path);
+    }
   }
   const trajectories = embedded ? { kept: embedded.kept, left_out: embedded.leftOut } : null;
   return { summary: dashboard.summary, trajectories, charts };
-}
-
-function save(file: string, content: string): string {
-  try {
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, content);
-    return file;
-  } catch (error) {
-    throw new InputError(`${file}: cannot be written: ${messageOf(error)}.`);
-  }
 }

@@ -1,4 +1,5 @@
 import type { Counts } from "../analysis/cells.ts";
+import { unfinished } from "../analysis/cells.ts";
 import { counted, formatCount } from "../analysis/formats.ts";
 import { gradedIn, rateOf } from "../analysis/pass-rate.ts";
 import { mean } from "../analysis/stats/moments.ts";
@@ -45,8 +46,9 @@ export const TASK_FILTERS: Record<string, { name: string; keeps: (row: TaskRow) 
   everybody: { name: "Everybody solves", keeps: ({ rate, hasQuorum }) => hasQuorum && rate === 1 },
 };
 
-export function countsInWords({ passed, failed, errors, planned }: Counts): string {
-  const parts = { passed, failed, "ended in an error": errors, "not run": planned - passed - failed - errors };
+export function countsInWords(counts: Counts): string {
+  const { passed, failed, errors } = counts;
+  const parts = { passed, failed, "ended in an error": errors, "not run": unfinished(counts) };
   return Object.entries(parts)
     .flatMap(([words, count]) => (count > 0 ? `${count} ${words}` : []))
     .join(", ");

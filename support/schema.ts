@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { toDotPath } from "zod/v4/core";
 import { InputError } from "./errors.ts";
 import { suggest } from "./suggest.ts";
 
@@ -42,17 +43,23 @@ export function oneOrMore<Item extends z.ZodType>(
   );
 }
 
-/** Text read by a function that throws an `InputError`, which is then reported with its place. */
-export function parsedBy<Value>(parse: (text: string) => Value): z.ZodType<Value, unknown> {
-  return z.union([z.string(), z.number()], { error: "must be text" }).transform((input, context) => {
+/** Wraps a reader so that its InputError is reported at the place of the value. */
+export function reporting<In, Out>(read: (value: In) => Out): (value: In, context: z.RefinementCtx) => Out {
+  return (value, context) => {
     try {
-      return parse(String(input));
+      return read(value);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
-      context.issues.push({ code: "custom", input, message: error.message });
+      context.issues.push({ code: "custom", input: value, message: error.message });
       return z.NEVER;
     }
-  });
+  };
+}
+
+/** Text read by a function that throws an `InputError`, which is then reported with its place. */
+export function parsedBy<Value>(parse: (text: string) => Value): z.ZodType<Value, unknown> {
+  const text = z.union([z.string(), z.number()], { error: "must be text" });
+  return text.transform(reporting((input) => parse(String(input))));
 }
 
 /** Checks a value that a user wrote, and reports every fault in it with its place. */
@@ -63,7 +70,7 @@ export function checked<Schema extends z.ZodType>(schema: Schema, value: unknown
   if (result.success) return result.data;
   const lines = result.error.issues.flatMap(innermost).map((issue) => {
     const place = issue.code === "unrecognized_keys" ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
-    return [locate(place), z.core.toDotPath(issue.path), issue.message].filter(Boolean).join(": ");
+    return [locate(place), toDotPath(issue.path), issue.message].filter(Boolean).join(": ");
   });
   throw new InputError(lines.slice(0, 20).join("\n"));
 }

@@ -2,7 +2,8 @@ import { formatMoney } from "../../billing/money.ts";
 import { groupBy } from "../../support/group.ts";
 import { type Section, tableOf } from "../answer.ts";
 import { formatCount } from "../formats.ts";
-import { formatDifference, formatP, markedLabel, VERDICT_WORDS } from "../verdict-wording.ts";
+import { formatDifference, formatP, VERDICT_WORDS } from "../verdict-wording.ts";
+import { markedLabel } from "../wording.ts";
 import type { Ablation, Change } from "./ablation.ts";
 
 export function ablationLabel({ change, plugin }: Ablation): string {
@@ -18,7 +19,7 @@ export function ablationSections(ablations: Ablation[]): Section[] {
       "Pass rate, points (95%)": ({ pass_rate: { difference, verdict, p_holm } }) =>
         difference ? [formatDifference(difference), `${VERDICT_WORDS[verdict]}, Holm p ${formatP(p_holm)}`] : "no data",
       "Tokens a trial (95%)": (it) => changeLines(it, it.tokens, (tokens) => formatCount(Math.round(tokens))),
-      "Cost a trial (95%)": (it) => changeLines(it, it.cost, (cost) => formatMoney(String(cost), it.currency ?? "")),
+      "Cost a trial (95%)": (it) => changeLines(it, it.cost, (cost) => formatMoney(cost, it.currency ?? "")),
       "Tokens a request": ({ tokens_per_request: added }) => (added === null ? "unknown" : signed(Math.round(added))),
     });
     return { title: `Each plugin against ${base}, with ${model} · ${harness}${hasRuns ? ` in ${run}` : ""}`, table };

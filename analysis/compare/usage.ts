@@ -1,10 +1,10 @@
 // What the cells of an ablation used, task by task.
+
 import type { Database } from "../../results/database.ts";
+import { CONTEXT_SQL } from "../../results/tokens.ts";
 import { byCell, CELL, type CellName, type CellResults, GRADED, keyOf } from "../cells.ts";
 import { readOffPeakCosts } from "../cost/task-costs.ts";
 import { ablationPairs, type CellUsage, type TaskUsage } from "./ablation.ts";
-
-const PROMPT = "input_tokens + coalesce(cache_read_tokens, 0) + coalesce(cache_write_tokens, 0)";
 
 /** By `keyOf`. It reads the log of requests, and so nothing unless there is an ablation. */
 export async function readUsage(database: Database, cells: CellResults[]): Promise<Record<string, CellUsage>> {
@@ -14,10 +14,10 @@ export async function readUsage(database: Database, cells: CellResults[]): Promi
   const rowsOf = byCell(
     await database.rows<CellName & Omit<TaskUsage, "cost"> & { task: string; is_partial: boolean }>(`
       WITH openings AS (
-        SELECT run, trial, attempt, arg_min(${PROMPT}, request) AS opening
+        SELECT run, trial, attempt, arg_min(${CONTEXT_SQL}, request) AS opening
         FROM requests WHERE complete AND http_status = 200 AND NOT side GROUP BY ALL
       )
-      SELECT ${CELL}, task, ${meanOf(`${PROMPT} + output_tokens`)} AS tokens, avg(opening) AS opening,
+      SELECT ${CELL}, task, ${meanOf(`${CONTEXT_SQL} + output_tokens`)} AS tokens, avg(opening) AS opening,
         coalesce(bool_or(incomplete_requests > 0), false) AS is_partial
       FROM trials LEFT JOIN openings USING (run, trial, attempt) WHERE ${GRADED} GROUP BY ALL`),
   );

@@ -1,5 +1,5 @@
 import { type Answer, type Section, tableOf } from "../answer.ts";
-import { counted, percent, someOf } from "../formats.ts";
+import { capitalised, counted, percent, someOf } from "../formats.ts";
 import { labelsAmong } from "../select.ts";
 import type { Interval } from "../stats/intervals.ts";
 import {
@@ -8,7 +8,6 @@ import {
   flippedLines,
   formatDifference,
   formatP,
-  markedLabel,
   missingSection,
   points,
   pointsApart,
@@ -17,7 +16,7 @@ import {
   settlingLine,
   VERDICT_WORDS,
 } from "../verdict-wording.ts";
-import { formatPassRate, scriptedLines } from "../wording.ts";
+import { formatPassRate, markedLabel, scriptedLines } from "../wording.ts";
 import { ablationNotes, ablationSections } from "./ablation-wording.ts";
 import type { Comparison, Group, Pair } from "./compare.ts";
 import type { Interaction } from "./interaction.ts";
@@ -137,7 +136,7 @@ function groupSections(group: Group, { by, k }: Comparison): Section[] {
     ({ mean_reward: reward, pass_rate: rate }) => reward && rate && Math.abs(reward.estimate - rate.estimate) > 1e-9,
   );
   const scores = tableOf(group.arms, {
-    [by.replace(/^./, (it) => it.toUpperCase())]: markedLabel,
+    [capitalised(by)]: markedLabel,
     ...SCORE_COLUMNS,
     "Mean reward (95%)": ({ mean_reward }) => (hasPartialCredit ? formatReward(mean_reward) : undefined),
     [`pass@${k}`]: (arm) => inK(arm, "pass_at_k"),

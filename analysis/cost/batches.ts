@@ -1,17 +1,14 @@
 // Groups requests in SQL so that each group can be priced as one, however many requests a run holds.
 
-import { join } from "node:path";
 import { DAY_MS } from "../../billing/instant.ts";
-import { nextOffPeakStart, nextPeakStart } from "../../billing/outlook.ts";
-import { cardAt, periodAt, type Tariff, type TariffWindow } from "../../billing/tariff.ts";
-import { tariffSchema } from "../../billing/tariff-schema.ts";
+import type { Tariff, TariffWindow } from "../../billing/tariff.ts";
 import { TOKEN_KINDS, type Usage } from "../../billing/usage.ts";
 import type { Database } from "../../results/database.ts";
 import type { Cell } from "../../results/record.ts";
-import type { Run } from "../../results/runs.ts";
-import { checked } from "../../support/schema.ts";
 import type { ImportedCounts } from "../bill.ts";
 import { GRADED } from "../cells.ts";
+import { ascending, stepOf, tierSteps, timeSteps } from "./rate-steps.ts";
+import type { StoredTariffs } from "./stored-tariffs.ts";
 
 /** `judge` is for the requests that graded an attempt. `unfinished` attempts were stopped by the budget or an interrupt, or are still running. */
 export type Fate = "graded" | "faulted" | "unfinished" | "judge";
@@ -73,18 +70,6 @@ const METERED = `
   FROM requests`;
 
 const BILLED_AS = "model, complete, has_usage, currency, tariff_window, cost_reported, straddles";
-
-/** By run and model, the tariffs that the runs were billed at. */
-export type StoredTariffs = Map<string, Map<string, Tariff>>;
-
-export function storedTariffs(runs: Run[]): StoredTariffs {
-  const tariffsOf = ({ dir, manifest }: Run): [string, Tariff][] =>
-    Object.entries({ ...(manifest.judge && { [manifest.judge.id]: manifest.judge }), ...manifest.models }).flatMap(
-      ([id, { tariff }]) =>
-        tariff ? [[id, checked(tariffSchema, tariff, () => `${join(dir, "run.json")}: the tariff of "${id}"`)]] : [],
-    );
-  return new Map(runs.map((run) => [run.run, new Map(tariffsOf(run))]));
-}
 
 /**
  * Every request of the runs, and as incomplete ones those that an attempt counted and the log has lost.
@@ -164,49 +149,4 @@ async function likelyDays(database: Database): Promise<number[]> {
   );
   const days = [...rows.map(({ day }) => day), Math.floor(Date.now() / DAY_MS)];
   return ascending(days.flatMap((day) => [day * DAY_MS, (day + 1) * DAY_MS]));
-}
-
-/** Values from `from` up to the next step are of one kind. */
-interface Step {
-  from: number;
-  kind: number;
-}
-
-/** Over the given days, instants are of one kind when each tariff has the same period and window at them. */
-function timeSteps(tariffs: Tariff[], days: number[]): Step[] {
-  const changes = days.flatMap((day) => [day, ...tariffs.flatMap((it) => [...changesOn(it, day)])]);
-  const kinds = new Map<string, number>();
-  return ascending(changes).map((from) => {
-    const rates = tariffs.map((it) => `${periodAt(it, from)?.from} ${cardAt(it, from).window}`).join();
-    const kind = kinds.get(rates) ?? kinds.size;
-    kinds.set(rates, kind);
-    return { from, kind };
-  });
-}
-
-function* changesOn(tariff: Tariff, day: number): Generator<number> {
-  for (const { from } of tariff.periods) if (from) yield Date.parse(from);
-  for (let at: number | undefined = day; at !== undefined && at < day + DAY_MS; ) {
-    yield at;
-    at = cardAt(tariff, at).window === "peak" ? nextOffPeakStart(tariff, at) : nextPeakStart(tariff, at);
-  }
-}
-
-function tierSteps(tariffs: Tariff[]): Step[] {
-  const cards = tariffs.flatMap(({ periods }) => periods.flatMap((period) => [period, period.peak ?? period]));
-  const starts = cards.flatMap(({ long_context }) => long_context.map(({ above }) => above + 1));
-  return ascending([0, ...starts]).map((from, kind) => ({ from, kind }));
-}
-
-function ascending(values: number[]): number[] {
-  return [...new Set(values)].sort((a, b) => a - b);
-}
-
-/** SQL for the kind of a column's value, by binary search. */
-function stepOf(column: string, steps: Step[]): string {
-  const half = Math.ceil(steps.length / 2);
-  const middle = steps[half];
-  if (!middle) return String(steps[0]?.kind ?? 0);
-  const [below, above] = [stepOf(column, steps.slice(0, half)), stepOf(column, steps.slice(half))];
-  return below === above ? below : `CASE WHEN ${column} < ${middle.from} THEN ${below} ELSE ${above} END`;
 }

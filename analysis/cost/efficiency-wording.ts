@@ -2,8 +2,7 @@ import { formatMoney } from "../../billing/money.ts";
 import { type Section, tableOf } from "../answer.ts";
 import { counted, someOf } from "../formats.ts";
 import type { Ratio } from "../stats/ratio.ts";
-import { markedLabel } from "../verdict-wording.ts";
-import { formatPassRate } from "../wording.ts";
+import { formatPassRate, markedLabel } from "../wording.ts";
 import type { Efficiency } from "./efficiency.ts";
 
 const FIGURE = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
@@ -15,7 +14,7 @@ function withRange({ estimate, low, high }: Ratio, format: (value: number) => st
 const moneyOf =
   ({ currency }: Efficiency) =>
   (amount: number): string =>
-    formatMoney(String(amount), currency ?? "");
+    formatMoney(amount, currency ?? "");
 
 /** Which cell's successes are cheapest, when they can all be set against each other. */
 export function efficiencySentence(cells: Efficiency[]): string[] {

@@ -97,7 +97,10 @@ export function efficiencyOf(cells: CellResults[], costsOf: CostsOf): Efficiency
   return entries.map(({ figures }) => figures);
 }
 
-function ownFigures(cell: CellResults, { currency, is_lower_bound, tasks }: CellCosts) {
+function ownFigures(
+  cell: CellResults,
+  { currency, is_lower_bound, tasks }: CellCosts,
+): Omit<Efficiency, keyof CellName | "label" | "cost_per_success_bounds"> {
   const graded = [...cell.tasks].filter(([, result]) => gradedIn(result) > 0);
   const costs = graded.flatMap(([task]) => tasks.get(task)?.cost ?? []);
   const isKnown = currency !== null && costs.length === graded.length && !(is_lower_bound && mean(costs) === 0);

@@ -1,12 +1,14 @@
 // When the money was spent. The slots of a run add up to its bill, on any terms.
+
 import { quotedString } from "@duckdb/node-api";
+import { exactSum } from "../../billing/money.ts";
 import { nextOffPeakStart, nextPeakStart } from "../../billing/outlook.ts";
 import type { ForcedWindow, Tariff } from "../../billing/tariff.ts";
 import type { Database } from "../../results/database.ts";
 import { groupBy } from "../../support/group.ts";
-import { type Batch, readBatches, storedTariffs } from "./batches.ts";
+import { type Batch, readBatches } from "./batches.ts";
 import { reprice } from "./pricing.ts";
-import { exactSum } from "./statement.ts";
+import { storedTariffs } from "./stored-tariffs.ts";
 
 const MOST_SLOTS = 120;
 const SLOT_SECONDS = [0.1, 0.5, 1, 5, 15, 60, 300, 900, 1800, 3600, 3 * 3600, 6 * 3600, 86_400];

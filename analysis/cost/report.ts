@@ -7,7 +7,7 @@ import { lookupBy } from "../../support/group.ts";
 import type { Bill } from "../bill.ts";
 import { byCell, CELL, type CellName, type CellResults, nameOf, readCells, totalCounts } from "../cells.ts";
 import { type Outcomes, passRate } from "../pass-rate.ts";
-import { type Batch, FATE, readBatches, storedTariffs } from "./batches.ts";
+import { type Batch, FATE, readBatches } from "./batches.ts";
 import { type Efficiency, efficiencyOf } from "./efficiency.ts";
 import { asBilled, isFree, type Priced, reprice, type Terms } from "./pricing.ts";
 import {
@@ -18,6 +18,7 @@ import {
   costPerSuccess,
   mostUnbilled,
 } from "./statement.ts";
+import { storedTariffs } from "./stored-tariffs.ts";
 import { findTarget, type TariffChoice } from "./target.ts";
 import { readBilledCosts, readRepricedCosts } from "./task-costs.ts";
 

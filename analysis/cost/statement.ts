@@ -1,6 +1,8 @@
 // Priced batches added up. Every sum is exact, so each way of splitting a bill comes to the same total.
+
 import Big from "big.js";
 import type { Money } from "../../billing/money.ts";
+import { exactSum } from "../../billing/money.ts";
 import { costOf, type TariffWindow } from "../../billing/tariff.ts";
 import { TOKEN_KINDS, type TokenKind } from "../../billing/usage.ts";
 import { UNKNOWN_TOKENS } from "../../gateway/meter.ts";
@@ -121,8 +123,4 @@ export function mostUnbilled(batches: Batch[]): Money[] | null {
     amount: exactSum(group.map((it) => new Big(it.cost_ceiling ?? 0).minus(it.cost ?? 0))).toFixed(),
     currency: group[0].currency ?? "",
   }));
-}
-
-export function exactSum(amounts: (Big | string)[]): Big {
-  return amounts.reduce<Big>((total, amount) => total.plus(amount), new Big(0));
 }

@@ -2,7 +2,7 @@ import type { Tariff } from "../../billing/tariff.ts";
 import { resolveTariff } from "../../gateway/tariff-source.ts";
 import type { Run } from "../../results/runs.ts";
 import { InputError } from "../../support/errors.ts";
-import type { StoredTariffs } from "./batches.ts";
+import type { StoredTariffs } from "./stored-tariffs.ts";
 
 export interface TariffChoice {
   /** A model of the runs, a name in the catalogue, or a tariff file. */

@@ -1,10 +1,12 @@
 // What graded trials cost, task by task, for the statistics that take the task as their unit.
+
 import type { Database } from "../../results/database.ts";
 import { groupBy, lookupBy } from "../../support/group.ts";
 import { byCell, CELL, type CellName, GRADED } from "../cells.ts";
 import { sum } from "../stats/moments.ts";
-import { readBatches, type StoredTariffs, storedTariffs } from "./batches.ts";
+import { readBatches } from "./batches.ts";
 import { isFree, isUnpriced, reprice, type Terms } from "./pricing.ts";
+import { type StoredTariffs, storedTariffs } from "./stored-tariffs.ts";
 
 /** Means over a task's graded trials, and over those that passed. Null when one of them has no known cost. */
 export interface TaskCost {

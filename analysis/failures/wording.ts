@@ -4,6 +4,7 @@ import { groupBy } from "../../support/group.ts";
 import { suggest } from "../../support/suggest.ts";
 import { type Answer, type Section, tableOf } from "../answer.ts";
 import { counted, formatCount } from "../formats.ts";
+import { cellHeading, labelInWords } from "../wording.ts";
 import type { CellFailures, Failure, Failures } from "./counts.ts";
 
 const EXAMPLES_PER_LABEL = 3;
@@ -24,7 +25,7 @@ export function failuresInWords(found: Failures, listed?: Failure[]): Answer {
   const labels = byLabel(listed ?? found.failures).map(([label, all]): Section => {
     const shown = listed ? all : all.slice(0, EXAMPLES_PER_LABEL);
     return {
-      title: `${label}${all[0]?.status === "error" ? " (error)" : ""}, ${counted(all.length, "trial")}`,
+      title: `${labelInWords({ label, status: all[0]?.status })}, ${counted(all.length, "trial")}`,
       items: [
         ...shown.map((it) => `${placeOf(it)}${it.silent ? " (silent)" : ""}: ${it.detail ?? "No cause is recorded."}`),
         ...(shown.length < all.length ? [`… all of them with --label ${label}`] : []),
@@ -57,14 +58,9 @@ function cellTable(cells: CellFailures[], hasManyRuns: boolean): (string | strin
   const ifRead = (text: (cell: CellFailures) => string) => (cell: CellFailures) =>
     cell.with_transcript > 0 ? text(cell) : undefined;
   return tableOf(cells, {
-    Cell: ({ run, model, harness, profile, scripted }) => [
-      `${model}${scripted ? " [scripted]" : ""}`,
-      `  ${harness} · ${profile}`,
-      ...(hasManyRuns ? [`  in ${run}`] : []),
-    ],
+    Cell: (cell) => [...cellHeading(cell), ...(hasManyRuns ? [`  in ${cell.run}`] : [])],
     "Not passed": ({ failed, errors, trials }) => outOf(failed + errors, trials),
-    Labels: ({ labels }) =>
-      labels.map((it) => `${formatCount(it.trials)} ${it.label}${it.status === "error" ? " (error)" : ""}`),
+    Labels: ({ labels }) => labels.map((it) => `${formatCount(it.trials)} ${labelInWords(it)}`),
     Transcripts: ifRead((it) => formatCount(it.with_transcript)),
     "False claims": ifRead((it) => outOf(it.false_claims, it.claims)),
     Silent: ifRead((it) => formatCount(it.silent)),

@@ -10,8 +10,9 @@ import type { Arm } from "../../runner/cells.ts";
 import type { Plan } from "../../runner/plan.ts";
 import { tariffsOf } from "../../runner/window.ts";
 import { groupBy, lookupBy } from "../../support/group.ts";
-import { type Batch, FATE, readBatches, storedTariffs } from "../cost/batches.ts";
+import { type Batch, FATE, readBatches } from "../cost/batches.ts";
 import { isUnpriced, reprice } from "../cost/pricing.ts";
+import { storedTariffs } from "../cost/stored-tariffs.ts";
 import { differingSettings } from "../set-up.ts";
 import { sum } from "../stats/moments.ts";
 

@@ -15,7 +15,7 @@ const VERDICTS: Record<BudgetCheck["verdict"], string> = {
 };
 
 export function moneyIn(currency: string | null): (amount: number) => string {
-  return (amount) => (currency ? formatMoney(String(amount), currency) : "none");
+  return (amount) => (currency ? formatMoney(amount, currency) : "none");
 }
 
 export function formatRange({ range }: Estimate, format: (value: number) => string): string {

@@ -6,7 +6,6 @@ import {
   confoundWarning,
   flippedLines,
   formatDifference,
-  markedLabel,
   missingSection,
   points,
   pointsApart,
@@ -14,7 +13,7 @@ import {
   SCORE_COLUMNS,
   settlingLine,
 } from "../verdict-wording.ts";
-import { scriptedLines } from "../wording.ts";
+import { markedLabel, scriptedLines } from "../wording.ts";
 import type { Check, LimitCheck, PassRateCheck } from "./checks.ts";
 import type { Gate, GatePair } from "./gate.ts";
 

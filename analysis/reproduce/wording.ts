@@ -1,7 +1,7 @@
 import { type Answer, type Section, tableOf } from "../answer.ts";
 import { counted, percent } from "../formats.ts";
-import { markedLabel, missingSection, pointsApart, provenanceNotes, SCORE_COLUMNS } from "../verdict-wording.ts";
-import { formatPassRate, scriptedLines } from "../wording.ts";
+import { missingSection, pointsApart, provenanceNotes, SCORE_COLUMNS } from "../verdict-wording.ts";
+import { formatPassRate, markedLabel, scriptedLines } from "../wording.ts";
 import type { Claim } from "./claim.ts";
 import type { Departure } from "./departures.ts";
 import type { Reproduction } from "./judge.ts";

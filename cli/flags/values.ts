@@ -1,5 +1,7 @@
 // Parsers of the values that several commands' flags take.
+
 import { InvalidArgumentError } from "commander";
+import { parseInstant } from "../../billing/instant.ts";
 
 /** Counts from 1. */
 export function positive(text: string): number {
@@ -17,4 +19,9 @@ export function addPair(text: string, pairs: Record<string, string> = {}): Recor
   const [, name, value] = /^\s*([^=]+?)\s*=\s*(.*\S)\s*$/s.exec(text) ?? [];
   if (!name || !value) throw new InvalidArgumentError("Write it as NAME=VALUE.");
   return { ...pairs, [name.toLowerCase()]: value };
+}
+
+/** In epoch milliseconds. */
+export function instantFlag(text: string): number {
+  return text.trim().toLowerCase() === "now" ? Date.now() : parseInstant(text);
 }

@@ -3,11 +3,12 @@ import type { Line } from "../../analysis/cost/statement.ts";
 import { formatCount, percent } from "../../analysis/formats.ts";
 import { sum } from "../../analysis/stats/moments.ts";
 import { formatBill } from "../../analysis/wording.ts";
+import { formatMoney } from "../../billing/money.ts";
 import { groupBy } from "../../support/group.ts";
 import type { CostView } from "../dashboard.ts";
 import { type ShownCell, withCells } from "../shown-cells.ts";
 import { type Chart, type Figure, finished, percentChannel, sentences } from "./figure.ts";
-import { money, moneyChannel } from "./money-axis.ts";
+import { moneyChannel } from "./money-axis.ts";
 import { barChart } from "./rows.ts";
 
 const KINDS: [name: string, kind: RegExp][] = [
@@ -45,7 +46,7 @@ export function billByKind(cells: ShownCell[], view: CostView): Figure {
       figures: formatBill({ ...bill, charges: bill.charges.filter((it) => it.currency === currency) }),
       parts: KINDS.map(([, kind]) => {
         const size = amountOf(lines.filter((line) => kind.test(line.kind)));
-        return { size, words: `${money(size, currency)}, ${percent(size / amountOf(lines))}%` };
+        return { size, words: `${formatMoney(size, currency)}, ${percent(size / amountOf(lines))}%` };
       }),
     }));
     const x = moneyChannel(`Bill, ${termsOf(view)} (${currency})`);

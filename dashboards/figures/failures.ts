@@ -1,16 +1,13 @@
 import { formatCount, percent } from "../../analysis/formats.ts";
 import { sum } from "../../analysis/stats/moments.ts";
 import type { CellSummary } from "../../analysis/summary.ts";
+import { labelInWords } from "../../analysis/wording.ts";
 import { groupBy } from "../../support/group.ts";
 import type { ShownCell } from "../shown-cells.ts";
 import { type Figure, finished } from "./figure.ts";
 import { shadedGrid } from "./shaded-grid.ts";
 
 type LabelCount = CellSummary["labels"][number];
-
-export function labelInWords({ label, status }: Pick<LabelCount, "label" | "status">): string {
-  return status === "error" ? `${label} (error)` : label;
-}
 
 /** Failures before errors, and the commonest first. */
 export function labelCounts(cells: CellSummary[]): LabelCount[] {

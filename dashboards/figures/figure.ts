@@ -1,4 +1,5 @@
 import type { TopLevelSpec } from "vega-lite";
+import { capitalised } from "../../analysis/formats.ts";
 import { commonMarks, MARKS, type Mark } from "../shown-cells.ts";
 import { chartConfig, type Theme } from "../theme.ts";
 import { type Measure, printable, wrapped } from "./text.ts";
@@ -84,7 +85,7 @@ export function finished(
   const common = commonMarks(cells);
   const marks = [...new Set(cells.flatMap((cell) => cell.marks))];
   const notes = marks.map((mark) => {
-    const subject = common.includes(mark) ? mark.replace(/^./, (it) => it.toUpperCase()) : `Includes ${mark}`;
+    const subject = common.includes(mark) ? capitalised(mark) : `Includes ${mark}`;
     return `${subject} results: ${MARKS[mark]}.`;
   });
   const [text, subtitle] = [notes.join(" "), key].filter(Boolean).map((it) => wrapped(it, width - 16, measure));

@@ -1,14 +1,9 @@
-import { formatMoney } from "../../billing/money.ts";
 import type { Part } from "./figure.ts";
 
 export interface MoneyScale {
   channel: Part;
   /** How far along the axis an amount lies, from 0 to 1. */
   share: (amount: number) => number;
-}
-
-export function money(amount: number, currency: string): string {
-  return formatMoney(String(amount), currency);
 }
 
 /** A position channel from zero. */

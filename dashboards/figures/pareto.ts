@@ -4,6 +4,7 @@ import { someOf } from "../../analysis/formats.ts";
 import type { PassRate } from "../../analysis/pass-rate.ts";
 import type { Ratio } from "../../analysis/stats/ratio.ts";
 import { formatPassRate } from "../../analysis/wording.ts";
+import { formatMoney } from "../../billing/money.ts";
 import { groupBy } from "../../support/group.ts";
 import { type ShownCell, withCells } from "../shown-cells.ts";
 import {
@@ -21,7 +22,7 @@ import {
   TIP,
 } from "./figure.ts";
 import { closeUp } from "./lines.ts";
-import { money, moneyScale } from "./money-axis.ts";
+import { moneyScale } from "./money-axis.ts";
 import { type Point, placeLabels } from "./place-labels.ts";
 import { fittedApart } from "./text.ts";
 
@@ -106,7 +107,7 @@ function scatter(priced: Priced[], all: Priced[], leftOut: string): Chart {
     leftOut,
   );
   const datumOf = ({ cell, row, rate, cost }: Priced): Part => {
-    const price = `${row.is_lower_bound ? "≥ " : ""}${money(cost.estimate, currency)} a success`;
+    const price = `${row.is_lower_bound ? "≥ " : ""}${formatMoney(cost.estimate, currency)} a success`;
     const tip = `${cell.label}\n${formatPassRate(rate)}\n${price}`;
     return { ...rate, amount: cost.estimate, series: series.of(cell), tip, link: { cell: cell.id } };
   };

@@ -2,12 +2,13 @@ import type { Timeline } from "../../analysis/cost/over-time.ts";
 import { sum } from "../../analysis/stats/moments.ts";
 import { isLowerBound } from "../../analysis/wording.ts";
 import { DAY_MS, MINUTE_MS } from "../../billing/instant.ts";
+import { formatMoney } from "../../billing/money.ts";
 import { groupBy } from "../../support/group.ts";
 import type { CostView } from "../dashboard.ts";
 import { type ShownCell, withCells } from "../shown-cells.ts";
 import { nameOn, termsOf } from "./costs.ts";
 import { type Chart, type Figure, finished, isNarrow, named, sentences, seriesChannel, TIP } from "./figure.ts";
-import { money, moneyChannel } from "./money-axis.ts";
+import { moneyChannel } from "./money-axis.ts";
 import { fittedApart } from "./text.ts";
 
 const MOST_MODELS = 6;
@@ -83,7 +84,7 @@ function runningTotal(
     return bands.map(({ name, own }, series) => {
       const below = total;
       total += totalOf(own.filter((it) => it.at < at));
-      return { at, series, below, total, tip: `${name}\n${money(totalOf(own), currency)} in all` };
+      return { at, series, below, total, tip: `${name}\n${formatMoney(totalOf(own), currency)} in all` };
     });
   });
   const span = to - from;

@@ -1,5 +1,7 @@
 // ATIF 1.7, the newest that Harbor 0.20 accepts. Its validator refuses unknown keys, so ours go under `extra`.
+
 import type { AttemptRecord } from "../record.ts";
+import { contextOf } from "../tokens.ts";
 import { argumentsOf, type Call, type Step } from "../transcript.ts";
 
 /** Side conversations become embedded subagents. A field that is undefined is left out of the JSON. */
@@ -83,10 +85,9 @@ function atifCall(call: Call): object {
 
 /** ATIF's prompt includes the cache, and its only currency is the dollar. */
 function metricsOf(usage: Step | AttemptRecord): Record<string, number | undefined> {
-  const { input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, cost, currency } = usage;
+  const { cache_read_tokens, output_tokens, cost, currency } = usage;
   return {
-    prompt_tokens:
-      input_tokens == null ? undefined : input_tokens + (cache_read_tokens ?? 0) + (cache_write_tokens ?? 0),
+    prompt_tokens: contextOf(usage) ?? undefined,
     completion_tokens: output_tokens ?? undefined,
     cached_tokens: cache_read_tokens ?? undefined,
     cost_usd: cost != null && currency === "USD" ? Number(cost) : undefined,

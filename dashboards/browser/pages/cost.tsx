@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { tableOf } from "../../../analysis/answer.ts";
 import { efficiencyNotes, efficiencySection } from "../../../analysis/cost/efficiency-wording.ts";
+import { capitalised } from "../../../analysis/formats.ts";
 import { formatBill } from "../../../analysis/wording.ts";
 import type { CostView } from "../../dashboard.ts";
 import { billByKind, cacheHits, overheads, termsOf } from "../../figures/costs.ts";
@@ -21,7 +22,7 @@ export function CostPage({ dashboard, params }: PageProps): VNode {
   const figures = [...onTerms, ...onAny];
   const choices = costs.views.map((it) => ({
     value: it.window ?? "",
-    name: termsOf(it).replace(/^a/, "A"),
+    name: capitalised(termsOf(it)),
   }));
   const bills = tableOf(withCells(cells, view.cells), {
     Cell: ({ cell }) => cell.label,

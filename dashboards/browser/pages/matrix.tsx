@@ -1,7 +1,9 @@
 // The table of tasks by cells, in which a row opens to its trials.
+
 import { Fragment, type VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import type { Counts } from "../../../analysis/cells.ts";
+import { unfinished } from "../../../analysis/cells.ts";
 import { percent } from "../../../analysis/formats.ts";
 import { inert } from "../../../support/inert.ts";
 import type { Dashboard } from "../../dashboard.ts";
@@ -95,8 +97,9 @@ export function Matrix({ dashboard, cells, rows, params }: MatrixProps): VNode {
   );
 }
 
-function repeatsOf({ passed, failed, errors, planned }: Counts): VNode {
-  const kinds = Object.entries({ passed, failed, error: errors, missing: planned - passed - failed - errors });
+function repeatsOf(counts: Counts): VNode {
+  const { passed, failed, errors, planned } = counts;
+  const kinds = Object.entries({ passed, failed, error: errors, missing: unfinished(counts) });
   const boxes = kinds.flatMap(([kind, count]) => {
     if (planned <= FEW_REPEATS) return Array.from({ length: count }, (_, at) => <i key={kind + at} class={kind} />);
     return count > 0 ? <i key={kind} class={kind} style={{ flexGrow: count }} /> : [];

@@ -2,7 +2,7 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Section } from "../../../analysis/answer.ts";
-import type { CompareOptions, Comparison } from "../../../analysis/compare/compare.ts";
+import type { CompareOptions, Comparison, Pair as TestedPair } from "../../../analysis/compare/compare.ts";
 import { comparisonInWords } from "../../../analysis/compare/wording.ts";
 import { efficiencyOf } from "../../../analysis/cost/efficiency.ts";
 import { efficiencyNotes, efficiencySection } from "../../../analysis/cost/efficiency-wording.ts";
@@ -63,7 +63,7 @@ function compared(evidence: PricedEvidence, cells: ShownCell[], options?: Compar
 }
 
 interface Pair {
-  test: Comparison["groups"][number]["pairs"][number];
+  test: TestedPair;
   cells: [ShownCell, ShownCell];
   held: string;
 }

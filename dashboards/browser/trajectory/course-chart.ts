@@ -1,7 +1,8 @@
 // One bar for each reply: its context, its cost or its latency.
+import { contextOf } from "../../../results/tokens.ts";
 import type { Chart } from "../../figures/figure.ts";
 import { chartConfig } from "../../theme.ts";
-import { contextOf, type Drop } from "../../trajectory/marks.ts";
+import type { Drop } from "../../trajectory/marks.ts";
 import type { Mark } from "../../trajectory/types.ts";
 import { replyWords } from "./usage-wording.ts";
 

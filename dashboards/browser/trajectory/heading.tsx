@@ -1,13 +1,14 @@
 // What an attempt was, how it ended and what it used.
+
 import Big from "big.js";
 import type { VNode } from "preact";
 import { counted, formatCount, formatDuration } from "../../../analysis/formats.ts";
-import { contextOf } from "../../trajectory/marks.ts";
+import { costWords, tokenWords } from "../../../analysis/usage-wording.ts";
+import { contextOf } from "../../../results/tokens.ts";
 import type { AttemptInfo, Mark } from "../../trajectory/types.ts";
 import { Name, Tags } from "../parts.tsx";
 import { href } from "../route.ts";
 import { Plain } from "./text.tsx";
-import { costWords, tokenWords } from "./usage-wording.ts";
 
 const SIGNS = { passed: "✓", failed: "✗", error: "!" };
 

@@ -1,8 +1,10 @@
 // The only way that text from a task, a tool or a model reaches the page.
+
 import type { ComponentChildren, VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { counted } from "../../../analysis/formats.ts";
 import { ACTIVE, inert } from "../../../support/inert.ts";
+import { literalPattern } from "../../../support/pattern.ts";
 import type { Text } from "../../trajectory/types.ts";
 
 /** A colour code goes with the escape that starts it. */
@@ -103,7 +105,7 @@ function whole(text: string): string {
 }
 
 function placeOf(text: string, find: string | undefined): [start: number, end: number] | undefined {
-  const found = find ? new RegExp(find.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i").exec(text) : null;
+  const found = find ? new RegExp(literalPattern(find), "i").exec(text) : null;
   return found ? [found.index, found.index + found[0].length] : undefined;
 }
 

@@ -1,0 +1,4 @@
+/** A pattern that matches just this text. `RegExp.escape` needs Node 24. */
+export function literalPattern(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+}
