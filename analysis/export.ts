@@ -52,7 +52,7 @@ async function writeTrajectories(dirs: string[], path: string): Promise<Omit<Exp
   const counts = { written: 0, skipped: 0 };
   for (const located of runs.flatMap(trialsOf)) {
     const { run, record } = located;
-    const steps = [...(await transcriptOf(located))];
+    const steps = [...transcriptOf(located)];
     counts[steps.length > 0 ? "written" : "skipped"]++;
     if (steps.length === 0) continue;
     const folder = distinctRuns(runs).length > 1 ? join(path, run.run) : path;

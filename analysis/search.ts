@@ -39,7 +39,7 @@ export async function* search(dirs: string[], query: Query): AsyncGenerator<Hit>
   for (const run of readRuns(dirs)) {
     for (const located of trialsOf(run)) {
       const { trial, attempt, status } = located.record;
-      for (const step of await transcriptOf(located)) {
+      for (const step of transcriptOf(located)) {
         for (const match of matchesIn(step, pattern, query.fields))
           yield { run: run.run, trial, attempt, status, ...match };
       }

@@ -1,12 +1,12 @@
-import { closeSync, existsSync, fstatSync, openSync, readSync } from "node:fs";
 import { quotedString } from "@duckdb/node-api";
 import type { Database } from "../results/database.ts";
 import { logPath } from "../results/run-folder.ts";
+import { withStored } from "../results/stored/open.ts";
 import { byCell, CELL, type CellName } from "./cells.ts";
 
 /** Some ten thousand lines. A longer log is sampled evenly, since reading gigabytes would outlast all the rest. */
-const PIECES = 1024;
-const PIECE_BYTES = 2 ** 13;
+const PIECES = 256;
+const PIECE_BYTES = 2 ** 15;
 
 /** What the provider said had answered: its name for the model, and its fingerprint. */
 export interface ServedBy {
@@ -33,20 +33,15 @@ export async function readServedBy(database: Database): Promise<(cell: CellName)
 }
 
 function sampleOf(file: string): Record<string, unknown>[] {
-  if (!existsSync(file)) return [];
-  const fd = openSync(file, "r");
-  try {
-    const { size } = fstatSync(fd);
-    const pieces = size > PIECES * PIECE_BYTES ? PIECES : 1;
-    const buffer = Buffer.allocUnsafe(pieces > 1 ? PIECE_BYTES : size);
+  return withStored(file, (log) => {
+    const pieces = log.size > PIECES * PIECE_BYTES ? PIECES : 1;
+    const buffer = Buffer.allocUnsafe(pieces > 1 ? PIECE_BYTES : log.size);
     return Array.from({ length: pieces }, (_, piece) => {
-      const length = readSync(fd, buffer, 0, buffer.length, Math.floor((piece * size) / pieces));
+      const length = log.read(buffer, Math.floor((piece * log.size) / pieces));
       const wholeLines = buffer.toString("utf8", 0, length).split("\n").slice(Math.min(piece, 1), -1);
       return wholeLines.flatMap((line) => (/"(returned_model|fingerprint)":\s*"/.test(line) ? parsed(line) : []));
     }).flat();
-  } finally {
-    closeSync(fd);
-  }
+  });
 }
 
 /** A damaged line is for the readers of the bill to report. */

@@ -1,10 +1,9 @@
 // Finds trials and reads what happened in them.
-import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { AttemptRecord, RequestRecord } from "../results/record.ts";
-import { attemptPath, readAttempts, readRequests } from "../results/run-folder.ts";
+import type { AttemptRecord } from "../results/record.ts";
+import { attemptPath, readAttempts } from "../results/run-folder.ts";
 import { type Run, readRuns } from "../results/runs.ts";
-import { readSavedTranscript, type Step, transcriptPath } from "../results/transcript.ts";
+import { readSavedTranscript, type Step } from "../results/transcript.ts";
 import { InputError } from "../support/errors.ts";
 
 export interface Located {
@@ -44,14 +43,6 @@ export function findAttempt(dirs: string[], name: string, attempt?: number): Loc
 }
 
 /** An attempt's steps, read as they are asked for. It has none if it called no model, or was imported without them. */
-export async function transcriptOf({ run, record }: Located): Promise<Iterable<Step>> {
-  const dir = attemptPath(run.dir, record.trial, record.attempt);
-  const trajectory = join(dir, "trajectory.jsonl");
-  if (existsSync(transcriptPath(dir)) || !existsSync(trajectory)) return readSavedTranscript(dir);
-  // The runner was killed before it could save one.
-  const rows: RequestRecord[] = [];
-  for (const row of readRequests(run.dir))
-    if (row.trial === record.trial && row.attempt === record.attempt) rows.push(row);
-  const { transcribe } = await import("../gateway/transcript.ts");
-  return transcribe(trajectory, rows);
+export function transcriptOf({ run, record }: Located): Iterable<Step> {
+  return readSavedTranscript(attemptPath(run.dir, record.trial, record.attempt));
 }

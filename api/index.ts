@@ -65,7 +65,7 @@ export async function load(runs: string | string[]): Promise<{ summary: Summary;
     .map((located) => ({
       ...located.record,
       run: located.run.run,
-      transcript: async () => [...(await transcriptOf(located))],
+      transcript: async () => [...transcriptOf(located)],
     }));
   return { summary: await summarize(dirs), trials };
 }

@@ -28,7 +28,7 @@ export interface ForkFlags {
 export async function forkTrial(name: string, runs: string[], flags: ForkFlags): Promise<void> {
   const parent = locateTrial("fork", name, runs, flags.attempt);
   const { at: step, model, profile, grid, trust, passEnv, allow, env: sandbox } = flags;
-  const plan = await planFork(parent.run, parent.record, [...(await transcriptOf(parent))], {
+  const plan = await planFork(parent.run, parent.record, [...transcriptOf(parent)], {
     ...{ step, model, profile, grid, trust, passEnv, allow, sandbox },
     tasks: flags.path ? [flags.path] : [],
     budget: checked(parsedBy(parseMoney).optional(), flags.budget, () => "--budget"),

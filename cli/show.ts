@@ -23,7 +23,7 @@ const KEPT = { lines: 10, characters: 1000 };
 
 export async function showTrial(name: string, runs: string[], options: ShowOptions): Promise<void> {
   const located = locateTrial("show", name, runs, options.attempt);
-  const all = await transcriptOf(located);
+  const all = transcriptOf(located);
   const steps = options.step === undefined ? all : [stepOf(all, options.step)];
   if (options.json) return printJson({ run: located.run.run, ...located.record, steps: [...steps] });
 

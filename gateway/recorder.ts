@@ -128,7 +128,7 @@ export class Recorder {
     const text = result ? readableText(result.content) : null;
     const call = { request, call_id: part.id, name: part.name, arguments: part.arguments };
     this.toolCalls++;
-    this.#write(() => onToolCall({ trial, attempt, ...call, result: text, is_error: result?.isError ?? null }));
+    this.#write(() => onToolCall({ trial, attempt, ...call, result: text, is_error: result?.isError || null }));
   }
 
   /** Which conversations were main is known only now: a title is often asked for before the agent's first turn. */

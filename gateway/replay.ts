@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
-import { existsSync } from "node:fs";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Duplex } from "node:stream";
+import { isStored } from "../results/stored/open.ts";
 import { InputError } from "../support/errors.ts";
 import { type Difference, firstDifference } from "./difference.ts";
 import type { Door, Pass } from "./door.ts";
@@ -137,8 +137,7 @@ function marksOf(conversation: Conversation): Pick<Take, "digest" | "tools"> {
 }
 
 function readTakes(path: string): Take[] {
-  if (!existsSync(path))
-    throw new InputError(`${path}: there is no trajectory to replay. The attempt called no model.`);
+  if (!isStored(path)) throw new InputError(`${path}: there is no trajectory to replay. The attempt called no model.`);
   const takes: Take[] = [];
   const history = new HistoryParser();
   for (const { request, received, reply } of readExchanges(path)) {

@@ -139,13 +139,16 @@ export const COLUMNS = {
   } satisfies Columns<ToolCallRecord>,
 } as const;
 
-/** An append-only file of a run folder, and the table that it fills. */
-export type Log = keyof typeof COLUMNS;
+/** A table that is read from a run folder. */
+export type RecordTable = keyof typeof COLUMNS;
+export const RECORD_TABLES = Object.keys(COLUMNS) as RecordTable[];
 
-export const LOGS = Object.keys(COLUMNS) as Log[];
+/** Those that have an append-only file of their own. */
+export type Log = Exclude<RecordTable, "tool_calls">;
+export const LOGS = RECORD_TABLES.filter((table) => table !== "tool_calls");
 
 /** A line without these belongs nowhere. */
-export const KEYS: Record<Log, string[]> = {
+export const KEYS: Record<RecordTable, string[]> = {
   attempts: ["trial", "attempt", "model", "harness", "profile", "task", "status"],
   requests: ["trial", "attempt", "request"],
   tool_calls: ["trial", "attempt"],

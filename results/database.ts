@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import {
   type DuckDBConnection,
   DuckDBInstance,
@@ -7,11 +6,11 @@ import {
   quotedString,
 } from "@duckdb/node-api";
 import { InputError, messageOf } from "../support/errors.ts";
-import { COLUMNS, LOGS, type Log } from "./columns.ts";
+import { COLUMNS, type Log, RECORD_TABLES, type RecordTable } from "./columns.ts";
 import { toJsonValue } from "./json-values.ts";
 import { LogSource, temporaryPath } from "./log-source.ts";
 import { regradedAttemptsSql, regradesSql } from "./regrades.ts";
-import { hasRegrades, logPath } from "./run-folder.ts";
+import { hasRegrades } from "./run-folder.ts";
 import { distinctRuns, type Run, readRuns } from "./runs.ts";
 
 export interface QueryResult {
@@ -46,7 +45,7 @@ export class Database {
   readonly #instance: DuckDBInstance;
   readonly #connection: DuckDBConnection;
   readonly #sources: LogSource[] = [];
-  readonly #loaded = new Set<Log>();
+  readonly #loaded = new Set<RecordTable>();
 
   private constructor(runs: Run[], instance: DuckDBInstance, connection: DuckDBConnection) {
     this.runs = distinctRuns(runs);
@@ -128,7 +127,10 @@ export class Database {
       await this.#connection.run("ROLLBACK").catch(() => {});
       const source = this.#sources.find((it) => it.caused(error));
       if (!source) throw error;
-      await source.recover(error, this.#connection);
+      // The other runs' parts of the table would each fail the query in turn.
+      const waiting = this.#sources.filter((it) => it.isWaiting && it.table === source.table);
+      if (source.isWaiting) for (const it of waiting) await it.prepare(this.#connection);
+      else source.recover(error);
       await this.#createViews();
       return this.#read(sql);
     }
@@ -136,9 +138,9 @@ export class Database {
 
   #openSources(): void {
     for (const run of this.folders) {
-      for (const log of LOGS) {
-        if (log === "regrades" ? hasRegrades(run.dir) : existsSync(logPath(run.dir, log)))
-          this.#sources.push(new LogSource(run, log));
+      for (const table of RECORD_TABLES) {
+        const source = LogSource.open(run, table);
+        if (source) this.#sources.push(source);
       }
     }
   }
@@ -149,11 +151,11 @@ export class Database {
       .flatMap(({ run, manifest }) =>
         Object.entries(manifest.tasks).map(([task, { hash }]) => `[${[run, task, String(hash)].map(quotedString)}]`),
       );
-    const views = LOGS.map((log) => {
+    const views = RECORD_TABLES.map((log) => {
       if (this.#loaded.has(log)) return `CREATE OR REPLACE VIEW ${log} AS FROM loaded_${log}`;
       const nulls = Object.entries(COLUMNS[log]).map(([name, type]) => `NULL::${type} AS "${name}"`);
       const empty = `SELECT NULL::VARCHAR AS run, ${nulls.join(", ")} WHERE false`;
-      const selects = this.#sources.filter((source) => source.log === log).map((source) => source.select);
+      const selects = this.#sources.filter((source) => source.table === log).map((source) => source.select);
       const rows = selects.join(" UNION ALL ") || empty;
       if (log === "regrades") return `CREATE OR REPLACE VIEW ${log} AS ${regradesSql(rows, hashes)}`;
       return `CREATE OR REPLACE VIEW ${log} AS ${log === "attempts" && hashes.length > 0 ? regradedAttemptsSql(rows) : rows}`;

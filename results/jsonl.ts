@@ -1,7 +1,8 @@
-import { appendFileSync, closeSync, existsSync, fstatSync, ftruncateSync, openSync, readSync } from "node:fs";
+import { appendFileSync, closeSync, ftruncateSync, openSync } from "node:fs";
+import { type Bytes, bytesOfFile, CHUNK_BYTES, chunksOf, slice } from "./stored/bytes.ts";
+import { openOrEmpty, withStored } from "./stored/open.ts";
 
 const NEWLINE = 0x0a;
-const CHUNK_BYTES = 2 ** 20;
 
 export interface Line {
   /** From 1. */
@@ -16,16 +17,14 @@ export class JsonlAppender {
 
   constructor(file: string) {
     this.#fd = openSync(file, "a+");
-    this.#length = lengthOfWholeLines(this.#fd);
+    const bytes = bytesOfFile(this.#fd);
+    this.#length = lengthOfWholeLines(bytes);
     ftruncateSync(this.#fd, this.#length);
-    if (this.#length > 0 && read(this.#fd, this.#length - 1, this.#length)[0] !== NEWLINE) this.#write("\n");
+    if (this.#length > 0 && slice(bytes, this.#length - 1, this.#length)[0] !== NEWLINE) this.#write("\n");
   }
 
   append(value: unknown): void {
-    // Half a surrogate pair, as left by cutting a string, is valid to JSON.parse but not to DuckDB.
-    let line = JSON.stringify(value);
-    if (line.includes("\\ud")) line = line.replace(/\\(\\|ud[89a-f]..)/g, (it) => (it === "\\\\" ? it : "\ufffd"));
-    this.#write(`${line}\n`);
+    this.#write(toLine(value));
   }
 
   close(): void {
@@ -45,68 +44,58 @@ export class JsonlAppender {
   }
 }
 
+export function toLine(value: unknown): string {
+  const json = JSON.stringify(value);
+  // Half a surrogate pair, as left by cutting a string, is valid to JSON.parse but not to DuckDB.
+  return `${json.includes("\\ud") ? json.replace(/\\(\\|ud[89a-f]..)/g, (it) => (it === "\\\\" ? it : "\ufffd")) : json}\n`;
+}
+
 /** The size of a file without its torn last line. An absent file is empty. */
 export function wholeLength(file: string): number {
-  if (!existsSync(file)) return 0;
-  const fd = openSync(file, "r");
-  try {
-    return lengthOfWholeLines(fd);
-  } finally {
-    closeSync(fd);
-  }
+  return withStored(file, lengthOfWholeLines);
 }
 
 /** Up to `count` bytes that end at `end`. */
 export function bytesBefore(file: string, end: number, count: number): Buffer {
-  const fd = openSync(file, "r");
-  try {
-    return read(fd, Math.max(0, end - count), end);
-  } finally {
-    closeSync(fd);
-  }
+  return withStored(file, (bytes) => slice(bytes, Math.max(0, end - count), end));
 }
 
-/** The lines that are not blank among the first `length` bytes. They are numbered from the byte `from`. */
-export function* readLines(file: string, length = wholeLength(file), from = 0): Generator<Line> {
-  if (length === 0) return;
-  const fd = openSync(file, "r");
+/** The lines that are not blank among the first `length` bytes, or all whole ones. They are numbered from the byte `from`. */
+export function* readLines(file: string, length?: number, from = 0): Generator<Line> {
+  const bytes = openOrEmpty(file);
   try {
     const decoder = new TextDecoder();
     let number = 0;
     let unfinished = "";
-    for (let start = from; start < length; start += CHUNK_BYTES) {
-      const end = Math.min(start + CHUNK_BYTES, length);
-      const lines = decoder.decode(read(fd, start, end), { stream: true }).split("\n");
+    for (const chunk of chunksOf(bytes, from, length ?? lengthOfWholeLines(bytes))) {
+      const lines = decoder.decode(chunk, { stream: true }).split("\n");
       lines[0] = unfinished + lines[0];
-      unfinished = end < length ? (lines.pop() ?? "") : "";
+      unfinished = lines.pop() ?? "";
       for (const text of lines) {
         number++;
         if (text.trim()) yield { number, text };
       }
     }
+    if (unfinished.trim()) yield { number: number + 1, text: unfinished };
   } finally {
-    closeSync(fd);
+    bytes.close();
   }
 }
 
 /** A last line with no line end is torn, unless it is whole JSON whose line end an editor dropped. */
-function lengthOfWholeLines(fd: number): number {
-  const { size } = fstatSync(fd);
+export function lengthOfWholeLines(bytes: Bytes): number {
+  const { size } = bytes;
+  if (size === 0 || slice(bytes, size - 1)[0] === NEWLINE) return size;
   let lastLine = 0;
   for (let end = size; end > 0 && lastLine === 0; end -= CHUNK_BYTES) {
     const start = Math.max(0, end - CHUNK_BYTES);
-    const index = read(fd, start, end).lastIndexOf(NEWLINE);
+    const index = slice(bytes, start, end).lastIndexOf(NEWLINE);
     if (index >= 0) lastLine = start + index + 1;
   }
   try {
-    JSON.parse(read(fd, lastLine, size).toString());
+    JSON.parse(slice(bytes, lastLine).toString());
     return size;
   } catch {
     return lastLine;
   }
-}
-
-function read(fd: number, start: number, end: number): Buffer {
-  const buffer = Buffer.allocUnsafe(end - start);
-  return buffer.subarray(0, readSync(fd, buffer, 0, buffer.length, start));
 }

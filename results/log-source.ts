@@ -1,37 +1,27 @@
-import { createHash, randomUUID } from "node:crypto";
-import {
-  chmodSync,
-  closeSync,
-  constants,
-  copyFileSync,
-  existsSync,
-  fstatSync,
-  mkdirSync,
-  openSync,
-  renameSync,
-  rmSync,
-  truncateSync,
-} from "node:fs";
+import { hash, randomUUID } from "node:crypto";
+import { closeSync, existsSync, fstatSync, mkdirSync, openSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { type DuckDBConnection, quotedString } from "@duckdb/node-api";
-import { InputError, messageOf } from "../support/errors.ts";
+import { InputError, isSystemError, messageOf } from "../support/errors.ts";
 import { temporaryPrefix } from "../support/temporary.ts";
-import { COLUMNS, KEYS, type Log } from "./columns.ts";
-import { wholeLength } from "./jsonl.ts";
+import { COLUMNS, KEYS, type RecordTable } from "./columns.ts";
+import { lengthOfWholeLines, toLine } from "./jsonl.ts";
 import { checkLog, logPath } from "./run-folder.ts";
 import type { Run } from "./runs.ts";
+import { chunksOf } from "./stored/bytes.ts";
+import { openStored, type Stored, stampOf } from "./stored/open.ts";
+import { countTranscripts, readToolCalls } from "./tool-calls.ts";
 
 /** DuckDB's buffers grow with the longest line that it must be ready for, and only a tool's output is ever long. */
-const MAX_LINE_BYTES: Record<Log, number> = {
+const MAX_LINE_BYTES: Record<RecordTable, number> = {
   attempts: 2 ** 24,
   requests: 2 ** 24,
   regrades: 2 ** 24,
   tool_calls: 2 ** 28,
 };
 
-/** A smaller log of requests is parsed in a tenth of a second. A larger one is parsed once, into Parquet. */
+/** Fewer bytes than this are parsed in a tenth of a second. More are parsed once, into Parquet. */
 const CACHE_FROM_BYTES = 2 ** 25;
-const CACHE_FOLDER = ".requests-cache";
 let mayWriteCache = true;
 
 /** From here on, this process writes no cache into a run folder. It still reads one that is there. */
@@ -40,43 +30,59 @@ export function leaveRunsUntouched(): void {
 }
 
 /**
- * One log of one run, as SQL. A query that cannot read it as it is fails with an error that names `path`, and `recover`
- * then makes it readable. So only the logs that a query touches cost anything.
+ * One run's part of one table, as SQL. A query that cannot read it as it is fails with an error that names `path`, and
+ * `prepare` or `recover` then makes it readable. So only the tables that a query touches cost anything.
  */
 export class LogSource {
-  readonly log: Log;
+  readonly table: RecordTable;
   readonly #run: Run;
-  readonly #file: string;
-  /** DuckDB reads through a descriptor, because it would take `*`, `?` and `[` in a path for a glob. */
-  #fd: number;
-  #reads: "log" | "copy" | "cache" = "log";
-  #cacheToWrite: string | undefined;
+  /** For `tool_calls`, the log of the attempts whose transcripts hold them. */
+  readonly #log: Stored;
+  /** DuckDB can read it where it lies. */
+  readonly #isPlain: boolean;
+  #cache: string | undefined;
+  /** A copy or the cache. DuckDB reads through descriptors, because it would take `*`, `?` and `[` in a path for a glob. */
+  #standIn: number | undefined;
+  #reads: "nothing" | "log" | "copy" | "cache" = "nothing";
 
-  constructor(run: Run, log: Log) {
-    this.log = log;
-    this.#run = run;
-    this.#file = logPath(run.dir, log);
-    this.#fd = openSync(this.#file, "r");
-    const { ino, size, mtimeNs, ctimeNs } = fstatSync(this.#fd, { bigint: true });
-    if (log !== "requests" || size < CACHE_FROM_BYTES) return;
-    // Any change to the log or to the columns changes the name, so a stale cache is never read.
-    const state = `${ino} ${size} ${mtimeNs} ${ctimeNs} ${JSON.stringify(COLUMNS[log])}`;
-    const cache = join(run.dir, CACHE_FOLDER, `${createHash("sha256").update(state).digest("hex")}.parquet`);
-    if (existsSync(cache)) this.#switchTo(cache, "cache");
-    else if (mayWriteCache) this.#cacheToWrite = cache;
+  /** Undefined when the run has no rows of that table. */
+  static open(run: Run, table: RecordTable): LogSource | undefined {
+    const path = logPath(run.dir, table === "tool_calls" ? "attempts" : table);
+    const log = openStored(path);
+    if (log?.size) return new LogSource(run, table, log, table !== "tool_calls" && log.file === path);
+    log?.close();
+    return undefined;
+  }
+
+  private constructor(run: Run, table: RecordTable, log: Stored, isPlain: boolean) {
+    [this.table, this.#run, this.#log, this.#isPlain] = [table, run, log, isPlain];
+    if (table === "requests") this.#lookForCache(stampOf(log));
+    if (this.isWaiting && isPlain && !this.#isWorthCaching(log.size)) this.#reads = "log";
+  }
+
+  /** It needs `prepare` before a query can read it. */
+  get isWaiting(): boolean {
+    return this.#reads === "nothing";
   }
 
   get select(): string {
-    const columns = Object.keys(COLUMNS[this.log]).map((name) => `"${name}"`);
-    const select = `SELECT ${quotedString(this.#run.run)} AS run, ${columns.join(", ")}`;
-    const key = KEYS[this.log].join(", ");
-    if (this.#reads === "cache") {
-      const lines = `FROM read_parquet('${this.#path}')`;
-      return `${select} ${lines} WHERE file_row_number IN (SELECT max(file_row_number) ${lines} GROUP BY ${key})`;
+    const types = Object.entries(COLUMNS[this.table]);
+    const run = `SELECT ${quotedString(this.#run.run)} AS run`;
+    if (this.isWaiting) {
+      // Every column fails, so that no filter can empty the table first.
+      const failure = `error('"${this.#path}" is not prepared')`;
+      return `${run}, ${types.map(([name, type]) => `${failure}::${type} AS "${name}"`)} FROM range(1) WHERE ${failure}`;
     }
-    if (this.log !== "requests") return `${select} FROM ${this.#json} WHERE ${this.#check}`;
-    const check = this.#cacheToWrite ? `error('"${this.#path}" has no cache yet')` : this.#check;
-    return `${select} FROM ${this.#json} WITH ORDINALITY WHERE ${check}
+    const select = `${run}, ${types.map(([name]) => `"${name}"`).join(", ")}`;
+    const cached = `FROM read_parquet('${this.#path}')`;
+    if (this.table !== "requests") {
+      return this.#reads === "cache" ? `${select} ${cached}` : `${select} FROM ${this.#json} WHERE ${this.#check}`;
+    }
+    const key = KEYS.requests.join(", ");
+    if (this.#reads === "cache") {
+      return `${select} ${cached} WHERE file_row_number IN (SELECT max(file_row_number) ${cached} GROUP BY ${key})`;
+    }
+    return `${select} FROM ${this.#json} WITH ORDINALITY WHERE ${this.#check}
       QUALIFY row_number() OVER (PARTITION BY ${key} ORDER BY ordinality DESC) = 1`;
   }
 
@@ -84,42 +90,50 @@ export class LogSource {
     return messageOf(error).includes(`"${this.#path}"`);
   }
 
+  async prepare(connection: DuckDBConnection): Promise<void> {
+    // A run that is being copied can have its log before its transcripts.
+    if (this.table === "tool_calls") this.#lookForCache(`${stampOf(this.#log)} ${countTranscripts(this.#run.dir)}`);
+    if (!this.isWaiting) return;
+    if (this.#isPlain) this.#reads = "log";
+    else this.#copy();
+    if (!this.#isWorthCaching(fstatSync(this.#standIn ?? this.#log.fd).size)) return;
+    // A folder that cannot take a cache is only slower, and a fault in the log comes up again without one.
+    await this.#writeCache(this.#cache as string, connection).catch(() => {});
+  }
+
   /**
    * DuckDB can refuse every bad line or ignore every one, and only a torn last line may be ignored. So a log is read
    * strictly where it lies and, when that fails, again from a copy without its torn end. A second failure is damage.
    */
-  async recover(error: unknown, connection: DuckDBConnection): Promise<void> {
-    const cache = this.#cacheToWrite;
-    this.#cacheToWrite = undefined;
-    if (cache) {
-      // A folder that cannot take a cache is only slower, and a fault in the log comes up again without one.
-      await this.#writeCache(cache, connection).catch(() => {});
-    } else if (this.#reads === "log") {
-      this.#copyWholeLines();
-    } else {
-      checkLog(this.#run.dir, this.log);
-      const file = this.#reads === "cache" ? join(this.#run.dir, CACHE_FOLDER) : this.#file;
-      throw new InputError(messageOf(error).replace(this.#path, () => file));
+  recover(error: unknown): void {
+    if (this.#reads === "log") {
+      this.#copy();
+      return;
     }
+    if (this.table !== "tool_calls") checkLog(this.#run.dir, this.table);
+    const origin = this.table === "tool_calls" ? `the transcripts of ${this.#run.dir}` : this.#log.file;
+    const place = this.#reads === "cache" ? dirname(this.#cache as string) : origin;
+    throw new InputError(messageOf(error).replace(this.#path, () => place));
   }
 
   close(): void {
-    closeSync(this.#fd);
+    this.#log.close();
+    if (this.#standIn !== undefined) closeSync(this.#standIn);
   }
 
   get #path(): string {
-    return `/dev/fd/${this.#fd}`;
+    return `/dev/fd/${this.#standIn ?? this.#log.fd}`;
   }
 
   get #json(): string {
-    const types = Object.entries(COLUMNS[this.log]).map(([name, type]) => `"${name}": '${type}'`);
+    const types = Object.entries(COLUMNS[this.table]).map(([name, type]) => `"${name}": '${type}'`);
     return `read_json('${this.#path}', format = 'newline_delimited', columns = {${types.join(", ")}},
-      maximum_object_size = ${MAX_LINE_BYTES[this.log]})`;
+      maximum_object_size = ${MAX_LINE_BYTES[this.table]})`;
   }
 
   /** DuckDB would read `{}` or `null` as a row of nulls. */
   get #check(): string {
-    const lacksKey = KEYS[this.log].map((name) => `"${name}" IS NULL`).join(" OR ");
+    const lacksKey = KEYS[this.table].map((name) => `"${name}" IS NULL`).join(" OR ");
     return `CASE WHEN ${lacksKey} THEN error('a line of "${this.#path}" has no key') ELSE true END`;
   }
 
@@ -131,29 +145,44 @@ export class LogSource {
     await connection.run(
       `COPY (FROM ${this.#json} WHERE ${this.#check}) TO ${quotedString(draft)} (FORMAT parquet, PRESERVE_ORDER true)`,
     );
-    this.#switchTo(draft, "cache");
+    this.#switchTo(openSync(draft, "r"), "cache");
     renameSync(draft, cache);
   }
 
-  /** The copy has no name once it is open, so nothing stays behind. */
-  #copyWholeLines(): void {
-    const copy = temporaryPath();
+  /** The table's whole lines, as plain text. The copy has no name once it is open, so nothing stays behind. */
+  #copy(): void {
+    const path = temporaryPath();
+    const [writer, reader] = [openSync(path, "wx", 0o600), openSync(path, "r")];
+    rmSync(path);
     try {
-      const length = wholeLength(this.#file);
-      copyFileSync(this.#file, copy, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
-      chmodSync(copy, 0o600);
-      truncateSync(copy, length);
-      this.#switchTo(copy, "copy");
+      if (this.table === "tool_calls")
+        for (const call of readToolCalls(this.#run.dir)) writeFileSync(writer, toLine(call));
+      else for (const chunk of chunksOf(this.#log, 0, lengthOfWholeLines(this.#log))) writeFileSync(writer, chunk);
+    } catch (error) {
+      closeSync(reader);
+      throw isSystemError(error)
+        ? new InputError(`${this.#run.dir}: cannot expand ${this.table} into ${dirname(path)}: ${error.message}.`)
+        : error;
     } finally {
-      rmSync(copy, { force: true });
+      closeSync(writer);
     }
+    this.#switchTo(reader, "copy");
   }
 
-  #switchTo(file: string, reads: "copy" | "cache"): void {
-    const fd = openSync(file, "r");
-    this.close();
-    this.#fd = fd;
-    this.#reads = reads;
+  /** Any change to the state or to the columns changes the name, so a stale cache is never read. */
+  #lookForCache(state: string): void {
+    const name = hash("sha256", state + JSON.stringify(COLUMNS[this.table]));
+    this.#cache = join(this.#run.dir, `.${this.table}-cache`, `${name}.parquet`);
+    if (existsSync(this.#cache)) this.#switchTo(openSync(this.#cache, "r"), "cache");
+  }
+
+  #isWorthCaching(bytes: number): boolean {
+    return bytes >= CACHE_FROM_BYTES && mayWriteCache && this.#cache !== undefined;
+  }
+
+  #switchTo(fd: number, reads: "copy" | "cache"): void {
+    if (this.#standIn !== undefined) closeSync(this.#standIn);
+    [this.#standIn, this.#reads] = [fd, reads];
   }
 }
 

@@ -197,6 +197,6 @@ export interface ToolCallRecord extends AttemptKey {
   arguments: string;
   /** Null when no later request carried a result. */
   result: string | null;
-  /** The harness marked the result as an error. Only Messages and Gemini have such a mark. */
-  is_error?: boolean | null;
+  /** The harness marked the result as an error. Null says nothing, since only Messages and Gemini have such a mark. */
+  is_error: true | null;
 }

@@ -5,7 +5,6 @@ import { InputError, messageOf } from "../support/errors.ts";
 import { type Log, parseRow } from "./columns.ts";
 import { type Line, readLines, wholeLength } from "./jsonl.ts";
 import { FORMAT_VERSION, type Manifest } from "./manifest.ts";
-import { isPack } from "./pack/format.ts";
 import type { AttemptRecord, RequestRecord } from "./record.ts";
 import { keyOf, type RegradeRecord, regradesUnder, withRegrade } from "./regrades.ts";
 
@@ -38,8 +37,7 @@ function runsNear(path: string): string {
 
 export function readManifest(dir: string): Manifest {
   if (!isRunFolder(dir)) {
-    const lack = isPack(dir) ? "it is a pack, so `harnessgrid unpack` it first" : `it holds no ${MANIFEST}`;
-    const reason = existsSync(dir) ? lack : "there is no such folder";
+    const reason = existsSync(dir) ? `it holds no ${MANIFEST}` : "there is no such folder";
     throw new InputError(`${dir}: not a run folder: ${reason}.${runsNear(dir)}`);
   }
   const file = join(dir, MANIFEST);
@@ -114,7 +112,10 @@ function parseLine(dir: string, log: Log, { number, text }: Line, isFromMiddle =
   } catch (error) {
     // This throws, with the line's true number.
     if (isFromMiddle) checkLog(dir, log);
-    const place = `${logPath(dir, log)}:${number}`;
-    throw new InputError(`${place}: this line is damaged: ${messageOf(error)}. Repair it or delete it.`);
+    const path = logPath(dir, log);
+    const [file, advice] = existsSync(path)
+      ? [path, "Repair it"]
+      : [`${path}.gz`, "gunzip the file, then repair the line"];
+    throw new InputError(`${file}:${number}: this line is damaged: ${messageOf(error)}. ${advice} or delete it.`);
   }
 }

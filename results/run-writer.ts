@@ -1,12 +1,13 @@
-import { closeSync, mkdirSync, openSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, existsSync, mkdirSync, openSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { InputError, messageOf } from "../support/errors.ts";
 import { LOGS, type Log } from "./columns.ts";
 import { JsonlAppender } from "./jsonl.ts";
 import type { Manifest } from "./manifest.ts";
-import type { AttemptRecord, RequestRecord, ToolCallRecord } from "./record.ts";
+import type { AttemptRecord, RequestRecord } from "./record.ts";
 import type { RegradeRecord } from "./regrades.ts";
 import { attemptPath, isRunFolder, logPath, MANIFEST, readManifest } from "./run-folder.ts";
+import { expandFile } from "./stored/compress.ts";
 
 const MANIFEST_DRAFT = ".run.json.draft";
 const LOCK = ".lock";
@@ -39,7 +40,8 @@ export class RunWriter {
       }
       if (isRunFolder(dir)) {
         writer.#manifest = readManifest(dir);
-        for (const log of LOGS) writer.#log(log);
+        // Opening a log cuts its torn end. One that is compressed is left so until there is something to add.
+        for (const log of LOGS) if (existsSync(logPath(dir, log))) writer.#log(log);
       }
       return writer;
     } catch (error) {
@@ -72,10 +74,6 @@ export class RunWriter {
     this.#log("requests").append(record);
   }
 
-  appendToolCall(record: ToolCallRecord): void {
-    this.#log("tool_calls").append(record);
-  }
-
   /** For an attempt that nothing on record has the number of. A runner killed at its start may have left files. */
   emptyAttemptDir(trial: string, attempt: number): string {
     rmSync(attemptPath(this.#absoluteDir, trial, attempt), { recursive: true, force: true });
@@ -98,8 +96,12 @@ export class RunWriter {
 
   #log(name: Log): JsonlAppender {
     if (this.#lock === undefined) throw new Error(`${this.dir}: the run folder is closed`);
-    const log = this.#logs.get(name) ?? new JsonlAppender(logPath(this.dir, name));
-    this.#logs.set(name, log);
+    let log = this.#logs.get(name);
+    if (!log) {
+      expandFile(logPath(this.dir, name));
+      log = new JsonlAppender(logPath(this.dir, name));
+      this.#logs.set(name, log);
+    }
     return log;
   }
 }

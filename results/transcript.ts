@@ -4,6 +4,8 @@ import { join } from "node:path";
 import { InputError, messageOf } from "../support/errors.ts";
 import { JsonlAppender, readLines } from "./jsonl.ts";
 import type { TokenColumns } from "./record.ts";
+import { TRANSCRIPT } from "./stored/conversation.ts";
+import { isStored } from "./stored/open.ts";
 
 export interface Call {
   id: string;
@@ -72,8 +74,12 @@ export function readableArguments(call: Call): string {
     .join("\n");
 }
 
-export function transcriptPath(attemptDir: string): string {
-  return join(attemptDir, "transcript.jsonl");
+function transcriptPath(attemptDir: string): string {
+  return join(attemptDir, TRANSCRIPT);
+}
+
+export function hasTranscript(attemptDir: string): boolean {
+  return isStored(transcriptPath(attemptDir));
 }
 
 /** The file is whole or absent. */

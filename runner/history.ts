@@ -20,7 +20,12 @@ export interface History {
   /** A judge model gave some of the grades. */
   isJudged?: boolean;
   /** Records for the attempts of a runner that was killed. Their requests were paid for, so they are kept. */
-  abandoned: AttemptRecord[];
+  abandoned: Abandoned[];
+}
+
+export interface Abandoned {
+  record: AttemptRecord;
+  requests: RequestRecord[];
 }
 
 export function readHistory(dir: string, manifest: Manifest | undefined): History {
@@ -51,8 +56,10 @@ export function readHistory(dir: string, manifest: Manifest | undefined): Histor
   for (const model of models) used.models.add(model);
 
   if (unrecorded.size > 0) history.abandoned = [...abandonedAttempts(manifest, unrecorded)];
-  history.isSpendPartial ||= history.abandoned.some(lacksSomeCost);
-  for (const { trial, attempt, status } of history.abandoned) history.latest.set(trial, { attempt, status });
+  for (const { record } of history.abandoned) {
+    history.isSpendPartial ||= lacksSomeCost(record);
+    history.latest.set(record.trial, { attempt: record.attempt, status: record.status });
+  }
   return history;
 }
 
@@ -60,7 +67,7 @@ export function lacksSomeCost({ cost, incomplete_requests }: AttemptRecord): boo
   return cost === null || (incomplete_requests ?? 0) > 0;
 }
 
-function* abandonedAttempts(manifest: Manifest, unrecorded: Map<string, RequestRecord[]>): Generator<AttemptRecord> {
+function* abandonedAttempts(manifest: Manifest, unrecorded: Map<string, RequestRecord[]>): Generator<Abandoned> {
   const { retry: _, ...outcome } = INTERRUPTED;
   for (const place of placesIn(manifest)) {
     const trial = trialId(place, place.task, place.repeat_index);
@@ -69,7 +76,7 @@ function* abandonedAttempts(manifest: Manifest, unrecorded: Map<string, RequestR
     const firsts = all.filter((it, index) => it.attempt !== all[index - 1]?.attempt);
     for (const { attempt, started_at } of firsts) {
       const requests = all.filter((it) => it.attempt === attempt && !it.judged_trial);
-      yield {
+      const record: AttemptRecord = {
         ...{ trial, attempt, ...place, ...outcome, ...totalOf(requests, null) },
         ...{ turns: null, tool_calls: null, wall_ms: null, agent_ms: null, verifier_ms: null },
         sandbox: manifest.sandbox,
@@ -77,6 +84,7 @@ function* abandonedAttempts(manifest: Manifest, unrecorded: Map<string, RequestR
         translated: requests.some(({ protocol, upstream_protocol }) => protocol !== upstream_protocol),
         started_at,
       };
+      yield { record, requests };
     }
   }
 }

@@ -3,7 +3,9 @@ import type { Gateway } from "../gateway/gateway.ts";
 import { requireKey } from "../gateway/models.ts";
 import { storeProfiles } from "../profiles/record.ts";
 import type { AttemptRecord, RequestRecord } from "../results/record.ts";
+import { logPath } from "../results/run-folder.ts";
 import { RunWriter } from "../results/run-writer.ts";
+import { Compressor } from "../results/stored/compressor.ts";
 import { InputError, isSystemError, RunStopped } from "../support/errors.ts";
 import { removeAbandoned, temporaryFiles } from "../support/temporary.ts";
 import { modelsOf } from "./cells.ts";
@@ -15,6 +17,7 @@ import { interleave, type Trial } from "./order.ts";
 import { secretsOf } from "./own-harnesses.ts";
 import type { Plan } from "./plan.ts";
 import { cacheVerifiers } from "./regrade/kept-verifiers.ts";
+import { takeOver } from "./take-over.ts";
 import { type Attempt, runAttempt } from "./trial.ts";
 import { tariffsOf, waitForOffPeak } from "./window.ts";
 
@@ -59,6 +62,7 @@ export async function runPlan(
   for (const { harness } of plan.arms) secretsOf(harness);
   await removeAbandoned(temporaryFiles());
   const writer = await RunWriter.open(dir);
+  const compressor = new Compressor(interrupt);
   try {
     const history = readHistory(dir, writer.manifest);
     const manifest = nextManifest(plan, dir, writer.manifest, history);
@@ -71,17 +75,21 @@ export async function runPlan(
       dir,
       plan.arms.map(({ profile }) => profile),
     );
-    for (const record of history.abandoned) writer.appendAttempt(record);
-    const result = await new Run(plan, writer, history, install, reporter, interrupt, stopRule).finish();
+    await takeOver(writer, history, compressor);
+    const result = await new Run(
+      { plan, writer, history, install, compressor, reporter, stopRule },
+      interrupt,
+    ).finish();
     plan.provider.rest?.();
     saveLedger(dir);
+    compressor.addLog(logPath(dir, "requests"));
     return result;
   } catch (error) {
     if (!isSystemError(error)) throw error;
     const isFull = ["ENOSPC", "EDQUOT"].includes(error.code ?? "");
     throw isFull ? explained(error, dir) : new InputError(`${dir}: cannot be a run folder: ${error.message}.`);
   } finally {
-    writer.close();
+    await compressor.done.finally(() => writer.close());
   }
 }
 
@@ -91,12 +99,23 @@ function explained(error: unknown, dir: string): unknown {
   return new RunStopped(`the run in ${dir} stopped: ${error.message.replace(/\.$/, "")}. ${advice}`);
 }
 
+interface Parts {
+  plan: Plan;
+  writer: RunWriter;
+  history: History;
+  install: Installer;
+  compressor: Compressor;
+  reporter: Reporter;
+  stopRule: StopRule | undefined;
+}
+
 /** Workers that take trials in the plan's order. */
 class Run {
   readonly #plan: Plan;
   readonly #writer: RunWriter;
   readonly #history: History;
   readonly #install: Installer;
+  readonly #compressor: Compressor;
   readonly #reporter: Reporter;
   readonly #stopRule: StopRule | undefined;
   readonly #failed = new AbortController();
@@ -110,19 +129,12 @@ class Run {
   #gateway: Promise<Gateway> | undefined;
   #graded = 0;
 
-  constructor(
-    plan: Plan,
-    writer: RunWriter,
-    history: History,
-    install: Installer,
-    reporter: Reporter,
-    interrupt: AbortSignal,
-    stopRule: StopRule | undefined,
-  ) {
+  constructor({ plan, writer, history, install, compressor, reporter, stopRule }: Parts, interrupt: AbortSignal) {
     this.#plan = plan;
     this.#writer = writer;
     this.#history = history;
     this.#install = install;
+    this.#compressor = compressor;
     this.#reporter = reporter;
     this.#stopRule = stopRule;
     this.#interrupt = AbortSignal.any([interrupt, this.#failed.signal]);
@@ -189,7 +201,7 @@ class Run {
           this.#writer.appendRequest(record);
           this.#reporter.request(record);
         },
-        onToolCall: (record) => this.#writer.appendToolCall(record),
+        onToolCall: () => {},
         onEnd: (record, mayRetry) => {
           this.#writer.appendAttempt(record);
           if (record.status !== "error") this.#graded++;
@@ -201,6 +213,7 @@ class Run {
       };
       const link = addAbortListener(this.#interrupt, () => interrupt.abort(this.#interrupt.reason));
       await runAttempt(this.#plan.fork?.prepare(attempt) ?? attempt).finally(() => link[Symbol.dispose]());
+      this.#compressor.addAttempt(attempt.dir);
     }
   }
 

@@ -1,9 +1,10 @@
 // How much of a request is the harness's own system prompt and tool definitions.
-import { realpathSync, statSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { conversationOf, readExchanges } from "../../gateway/recorded.ts";
 import type { Database } from "../../results/database.ts";
 import { attemptPath } from "../../results/run-folder.ts";
+import { placesOf } from "../../results/stored/open.ts";
 import { InputError } from "../../support/errors.ts";
 import { CELL, type CellName, GRADED, nameOf } from "../cells.ts";
 import { mean, sum } from "../stats/moments.ts";
@@ -58,7 +59,8 @@ function partsOf(dir: string, opening: Opening): { prompt: number; tools: number
   try {
     const file = join(attemptPath(realpathSync(dir), opening.trial, opening.attempt), "trajectory.jsonl");
     // `view` reads nothing outside its runs, so a link counts as no file.
-    if (!statSync(file, { throwIfNoEntry: false })?.isFile() || realpathSync(file) !== file) return undefined;
+    const isPlain = (it: string): boolean => statSync(it).isFile() && realpathSync(it) === it;
+    if (!placesOf(file).filter(existsSync).every(isPlain)) return undefined;
     for (const { request, received } of readExchanges(file)) {
       if (request !== opening.request) continue;
       const { system, messages, tools } = conversationOf(received);

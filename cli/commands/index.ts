@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { registerCat } from "./cat.ts";
 import { registerClean } from "./clean.ts";
 import { registerCompare } from "./compare.ts";
 import { registerCost } from "./cost.ts";
@@ -11,8 +12,6 @@ import { registerGate } from "./gate.ts";
 import { registerHarnesses } from "./harnesses.ts";
 import { registerImport } from "./import.ts";
 import { registerInit } from "./init.ts";
-import { registerOpenPacks } from "./open-packs.ts";
-import { registerPack, registerUnpack } from "./pack.ts";
 import { registerPlan } from "./plan.ts";
 import { registerPrice } from "./price.ts";
 import { registerProfiles } from "./profiles.ts";
@@ -46,11 +45,9 @@ export const COMMANDS: ((program: Command) => void)[] = [
   registerFailures,
   registerShow,
   registerSearch,
+  registerCat,
   registerImport,
   registerExport,
-  registerPack,
-  registerUnpack,
-  registerOpenPacks,
   registerReplay,
   registerFork,
   registerRegrade,

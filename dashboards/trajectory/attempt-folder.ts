@@ -2,6 +2,7 @@
 import { type Dirent, existsSync, readdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { attemptPath } from "../../results/run-folder.ts";
+import { namesIn } from "../../results/stored/open.ts";
 
 /** The harness's and the agent's own files, which can be any number. */
 const NOT_SHOWN = /^(regrades\/\w+\/)?(steps\/[^/]+\/)?(agent|artifacts)$/;
@@ -10,7 +11,7 @@ const MOST_DEPTH = 8;
 /** A task of several steps has one for each. */
 export const AGENT_LOG = /^(steps\/[^/]+\/)?agent\.log$/;
 
-/** Paths of plain files, by their names within the attempt's folder. */
+/** Paths to open with `openStored`, by their names within the attempt's folder. */
 export type AttemptFiles = Map<string, string>;
 
 /** `root` is the run folder's real path. */
@@ -18,10 +19,13 @@ export function attemptFiles(root: string, trial: string, attempt: number): Atte
   const dir = attemptPath(root, trial, attempt);
   const files: AttemptFiles = new Map();
   const walk = (prefix: string, depth: number): void => {
-    for (const entry of readdirSync(join(dir, prefix), { withFileTypes: true })) {
-      const name = prefix + entry.name;
-      if (entry.isFile()) files.set(name, join(dir, name));
-      else if (entry.isDirectory() && depth < MOST_DEPTH && !NOT_SHOWN.test(name)) walk(`${name}/`, depth + 1);
+    const entries = readdirSync(join(dir, prefix), { withFileTypes: true });
+    const notPlain = new Set(entries.flatMap((entry) => (entry.isFile() ? [] : namesIn(entry.name))));
+    for (const entry of entries) {
+      for (const name of namesIn(entry.name))
+        if (!notPlain.has(name)) files.set(prefix + name, join(dir, prefix, name));
+      const folder = prefix + entry.name;
+      if (entry.isDirectory() && depth < MOST_DEPTH && !NOT_SHOWN.test(folder)) walk(`${folder}/`, depth + 1);
     }
   };
   if (isUnlinked(dir)) walk("", 0);

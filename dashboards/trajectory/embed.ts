@@ -1,8 +1,9 @@
 // Packs trajectories into a report, as compressed blocks that the page opens only when one is asked for.
-import { readFileSync, statSync } from "node:fs";
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
 import { readRuns } from "../../results/runs.ts";
+import { readStored, storedSize } from "../../results/stored/open.ts";
+import { InputError } from "../../support/errors.ts";
 import type { AttemptFiles } from "./attempt-folder.ts";
 import { evidenceOf } from "./evidence.ts";
 import { RunIndex } from "./run-index.ts";
@@ -17,6 +18,7 @@ const MOST_TRIAL_BYTES = 16e6;
 const BLOCK_BYTES = 500e3;
 const MOST_FILE_BYTES = 64e3;
 const FIRST = ["failed", "error", "passed"];
+const DAMAGED = { steps: [], evidence: { verifier: [], logs: [] }, fault: "Its compressed record is damaged." };
 
 export interface Embedded {
   /** Inert script elements. */
@@ -49,11 +51,16 @@ export async function embedTrajectories(dirs: string[], limitBytes = LIMIT_BYTES
       const file = files.get("trajectory.jsonl");
       if (file) trajectories.push({ trial: key, key: keyOf(index.run, trial, info.attempt), file });
     }
-    return [key, all.map(({ info, files }) => readAttempt(index, info, files))];
+    return [
+      key,
+      all.map(({ info, files }) => unlessDamaged(() => readAttempt(index, info, files)) ?? { info, ...DAMAGED }),
+    ];
   });
   // As stored, each request is its difference from an earlier one. The page rebuilds it.
   const requests = await blocks.pack(trajectories, ({ trial, key, file }) =>
-    trial in held && sizeOf(file) <= MOST_TRIAL_BYTES ? [key, readFileSync(file, "utf8")] : undefined,
+    trial in held && sizeOf(file) <= MOST_TRIAL_BYTES
+      ? unlessDamaged((): Entry => [key, readStored(file).toString()])
+      : undefined,
   );
   const forks = indexes.flatMap((it) => it.forks());
   const index: EmbeddedIndex = { limit_bytes: limitBytes, trials: held, requests, forks };
@@ -143,5 +150,15 @@ async function element(name: string, json: string): Promise<string> {
 }
 
 function sizeOf(file: string | undefined): number {
-  return file ? statSync(file).size : 0;
+  return file ? (unlessDamaged(() => storedSize(file)) ?? 0) : 0;
+}
+
+/** One damaged file does not cost the whole report. Its message holds a path of this machine, which a report must not. */
+function unlessDamaged<Value>(read: () => Value): Value | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof InputError) return undefined;
+    throw error;
+  }
 }

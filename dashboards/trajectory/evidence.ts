@@ -1,13 +1,14 @@
 import { isUtf8 } from "node:buffer";
-import { closeSync, existsSync, fstatSync, readSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { counted } from "../../analysis/formats.ts";
 import { type Changes, readChanges } from "../../results/changes.ts";
 import { regradePath } from "../../results/regrades.ts";
 import { readSteps } from "../../results/steps.ts";
+import { slice } from "../../results/stored/bytes.ts";
 import { InputError } from "../../support/errors.ts";
 import { AGENT_LOG, type AttemptFiles } from "./attempt-folder.ts";
-import { openPlain } from "./lines.ts";
+import { openUnlinked } from "./lines.ts";
 import type { AttemptInfo, Evidence, KeptFile } from "./types.ts";
 
 const VERIFIER = /^(steps\/[^/]+\/)?verifier\//;
@@ -37,13 +38,10 @@ export function evidenceOf({ regraded_by }: AttemptInfo, files: AttemptFiles, mo
 }
 
 function readEnds(path: string, mostBytes: number): Omit<KeptFile, "name"> {
-  const fd = openPlain(path);
+  const file = openUnlinked(path);
   try {
-    const { size } = fstatSync(fd);
-    const read = (start: number, length: number): string => {
-      const buffer = Buffer.allocUnsafe(length);
-      return buffer.toString("utf8", 0, readSync(fd, buffer, 0, length, start));
-    };
+    const { size } = file;
+    const read = (start: number, length: number): string => slice(file, start, start + length).toString();
     const half = mostBytes / 2;
     const text =
       size <= mostBytes
@@ -51,7 +49,7 @@ function readEnds(path: string, mostBytes: number): Omit<KeptFile, "name"> {
         : `${read(0, half)}\n… ${counted(size - mostBytes, "byte")} left out …\n${read(size - half, half)}`;
     return { bytes: size, text: text.slice(0, 512).includes("\0") ? null : text };
   } finally {
-    closeSync(fd);
+    file.close();
   }
 }
 

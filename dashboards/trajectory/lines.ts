@@ -1,5 +1,7 @@
 // Reads a file of lines from any offset, as `readLines` cannot.
-import { closeSync, constants, openSync, readSync } from "node:fs";
+import { constants } from "node:fs";
+import type { Bytes } from "../../results/stored/bytes.ts";
+import { openOrEmpty } from "../../results/stored/open.ts";
 
 const NEWLINE = 0x0a;
 const CHUNK_BYTES = 2 ** 18;
@@ -15,12 +17,12 @@ export interface PlacedLine {
 /** The lines that are not empty between two offsets. One buffer serves them all, so memory follows the longest. */
 export function* linesBetween(file: string, start: number, end: number): Generator<PlacedLine> {
   if (start >= end) return;
-  const fd = openPlain(file);
+  const source = openUnlinked(file);
   try {
     let buffer = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, end - start));
     for (let at = start, held = 0; at + held < end; ) {
       if (held === buffer.length) buffer = Buffer.concat([buffer], buffer.length * 2);
-      const count = readSync(fd, buffer, held, Math.min(CHUNK_BYTES, buffer.length - held, end - at - held), at + held);
+      const count = source.read(buffer.subarray(held, Math.min(held + CHUNK_BYTES, end - at)), at + held);
       if (count === 0) return;
       const chunk = buffer.subarray(0, held + count);
       let from = 0;
@@ -35,13 +37,13 @@ export function* linesBetween(file: string, start: number, end: number): Generat
       at += from;
     }
   } finally {
-    closeSync(fd);
+    source.close();
   }
 }
 
 /** Refuses a link. */
-export function openPlain(file: string): number {
-  return openSync(file, constants.O_RDONLY | constants.O_NOFOLLOW);
+export function openUnlinked(file: string): Bytes {
+  return openOrEmpty(file, constants.O_RDONLY | constants.O_NOFOLLOW);
 }
 
 export function parseLine<Value>({ bytes }: PlacedLine): Value {

@@ -1,4 +1,4 @@
-import { existsSync, realpathSync, statSync } from "node:fs";
+import { existsSync, lstatSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { parseRow } from "../../results/columns.ts";
 import { wholeLength } from "../../results/jsonl.ts";
@@ -96,7 +96,7 @@ export class RunIndex {
     const attempt = (last?.attempt ?? 0) + 1;
     const dir = attemptPath(this.root, trial, attempt);
     if (!existsSync(dir) || realpathSync.native(dir) !== dir) return undefined;
-    const { mtime } = statSync(attemptFiles(this.root, trial, attempt).get("trajectory.jsonl") ?? dir);
+    const { mtime } = lstatSync(join(dir, "trajectory.jsonl"), { throwIfNoEntry: false }) ?? statSync(dir);
     const { model, harness, profile, task = trial, repeat_index } = last ?? this.#namesOf(trial) ?? {};
     return { trial, attempt, model, harness, profile, task, repeat_index, written_at: mtime.toISOString() };
   }

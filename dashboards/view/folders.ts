@@ -4,6 +4,7 @@ import { LOGS } from "../../results/columns.ts";
 import { logPath } from "../../results/run-folder.ts";
 import { readRuns } from "../../results/runs.ts";
 import { shardsIn } from "../../results/shards.ts";
+import { placesOf } from "../../results/stored/open.ts";
 import { InputError } from "../../support/errors.ts";
 import { RunIndex } from "../trajectory/run-index.ts";
 
@@ -18,7 +19,10 @@ export class Folders {
 
   /** Changes whenever a manifest or a log does. A link among them could lead out of the run, and is refused. */
   stamp(): string {
-    const files = this.#list().flatMap((dir) => [join(dir, "run.json"), ...LOGS.map((log) => logPath(dir, log))]);
+    const files = this.#list().flatMap((dir) => [
+      join(dir, "run.json"),
+      ...LOGS.flatMap((log) => placesOf(logPath(dir, log))),
+    ]);
     const stamps = files.map((file) => {
       const stats = lstatSync(file, { throwIfNoEntry: false });
       if (stats && !stats.isFile()) throw refusal(file);

@@ -3,6 +3,7 @@ import { statSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import { wholeLength } from "../../results/jsonl.ts";
+import { storedSize } from "../../results/stored/open.ts";
 import { TrajectoryDecoder } from "../../results/trajectory-decoder.ts";
 import type { AttemptFiles } from "../trajectory/attempt-folder.ts";
 import { evidenceOf } from "../trajectory/evidence.ts";
@@ -121,6 +122,6 @@ export class Trajectories {
 /** A transcript is written once. A trajectory grows, and stays the same file. */
 function editionOf(files: AttemptFiles): string {
   const [transcript, trajectory] = [files.get("transcript.jsonl"), files.get("trajectory.jsonl")];
-  if (transcript) return `saved ${statSync(transcript).mtimeMs}`;
-  return trajectory ? `growing ${statSync(trajectory).ino}` : "none";
+  if (transcript) return `saved ${storedSize(transcript)}`;
+  return trajectory ? `growing ${statSync(trajectory, { throwIfNoEntry: false })?.ino}` : "none";
 }

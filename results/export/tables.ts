@@ -1,9 +1,9 @@
 import { quotedIdentifier, quotedString } from "@duckdb/node-api";
-import { LOGS } from "../columns.ts";
+import { RECORD_TABLES } from "../columns.ts";
 import type { Database } from "../database.ts";
 import { FORMULA } from "../spreadsheet.ts";
 
-const TABLES = ["trials", ...LOGS] as const;
+const TABLES = ["trials", ...RECORD_TABLES] as const;
 export type Table = (typeof TABLES)[number];
 
 const ORDER: Record<Table, string> = {

@@ -6,6 +6,7 @@ import { diagnose } from "../failures/index.ts";
 import type { AttemptRecord } from "../record.ts";
 import { readAttempts } from "../run-folder.ts";
 import { RunWriter } from "../run-writer.ts";
+import { callsIn } from "../tool-calls.ts";
 import { isTurn, numbered, saveTranscript } from "../transcript.ts";
 import { COLUMN_NAMES } from "./cells.ts";
 import type { Found, Hints, Trajectory } from "./found.ts";
@@ -88,16 +89,14 @@ function save(found: Found, record: AttemptRecord, writer: RunWriter, notes: str
     return;
   }
   const steps = numbered(trajectory.steps);
-  const calls = steps.flatMap((step) => step.calls ?? []);
   saveTranscript(dir(), steps);
   writer.appendAttempt({
     ...record,
     ...withGapsFilled(record, trajectory.usage),
     turns: record.turns ?? steps.filter(isTurn).length,
-    tool_calls: record.tool_calls ?? calls.length,
+    tool_calls: record.tool_calls ?? [...callsIn(record, steps)].length,
     ...diagnose(record, steps, record.label === "wrong-answer"),
   });
-  for (const { id, ...call } of calls) writer.appendToolCall({ trial, attempt, request: null, call_id: id, ...call });
 }
 
 /** A killed agent leaves half a trajectory, which takes nothing from its grade. */

@@ -1,5 +1,5 @@
 // Trials without a model go through the runner itself, so that they meet exactly what a paid trial would.
-import { readFileSync } from "node:fs";
+
 import { join } from "node:path";
 import { nop } from "../../adapters/nop.ts";
 import type { Adapter } from "../../adapters/types.ts";
@@ -7,6 +7,7 @@ import { VARIANT_KEYS } from "../../profiles/variants.ts";
 import type { AttemptRecord } from "../../results/record.ts";
 import { attemptPath } from "../../results/run-folder.ts";
 import { readSteps, stepPath } from "../../results/steps.ts";
+import { readStored } from "../../results/stored/open.ts";
 import type { Task } from "../../tasks/types.ts";
 import type { Arm } from "../cells.ts";
 import { type Overrides, readGrid } from "../grid.ts";
@@ -78,7 +79,7 @@ export function outputOf(dir: string, { trial, attempt, label }: AttemptRecord):
     const attemptDir = attemptPath(dir, trial, attempt);
     const steps = readSteps(attemptDir);
     const step = (label !== "verifier" && steps.find((it) => !isPass(gradeOf(it)))) || steps.at(-1);
-    const text = readFileSync(join(stepPath(attemptDir, step?.name), file), "utf8");
+    const text = readStored(join(stepPath(attemptDir, step?.name), file)).toString();
     return text.trimEnd().slice(-MAX_TAIL_LENGTH).split(/\r?\n/).slice(-MAX_TAIL_LINES).join("\n") || undefined;
   } catch {
     return undefined;

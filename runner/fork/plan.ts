@@ -10,6 +10,7 @@ import { Prelude } from "../../gateway/prelude.ts";
 import { recordOf } from "../../profiles/record.ts";
 import type { AttemptRecord, ForkPoint } from "../../results/record.ts";
 import type { Run } from "../../results/runs.ts";
+import { isStored } from "../../results/stored/open.ts";
 import type { Step } from "../../results/transcript.ts";
 import { InputError } from "../../support/errors.ts";
 import type { Arm } from "../cells.ts";
@@ -35,7 +36,7 @@ export function nextForkDir(runDir: string): string {
 
 export async function planFork(run: Run, parent: AttemptRecord, steps: Step[], options: ForkOptions): Promise<Plan> {
   const trajectory = trajectoryOf(run.dir, parent);
-  if (!existsSync(trajectory)) throw new InputError(`${parent.trial} has no recorded model request to fork from.`);
+  if (!isStored(trajectory)) throw new InputError(`${parent.trial} has no recorded model request to fork from.`);
   const requests = requestsUpTo(options.step, steps);
   const { provider, trials } = await rebuild({ runDir: run.dir, attempts: [parent], unreplayable: 0 }, options);
   const [{ trial, changes }] = trials as [(typeof trials)[number]];

@@ -5,6 +5,7 @@ import { closest } from "fastest-levenshtein";
 import type { AttemptRecord } from "../../results/record.ts";
 import { attemptPath, isRunFolder, readAttempts, readManifest } from "../../results/run-folder.ts";
 import { shardsIn } from "../../results/shards.ts";
+import { isStored } from "../../results/stored/open.ts";
 import { InputError } from "../../support/errors.ts";
 import { NO_MODEL } from "../axes.ts";
 
@@ -56,7 +57,7 @@ export function selectAttempts(first: string, others: string[]): Selection {
   if (attempts.length === 0) throw new InputError(`${runDir}: no chosen trial has a recorded model request to replay.`);
   for (const attempt of attempts) {
     const path = trajectoryOf(runDir, attempt);
-    if (attempt.model !== NO_MODEL && !existsSync(path)) throw new InputError(`${path}: the trajectory is missing.`);
+    if (attempt.model !== NO_MODEL && !isStored(path)) throw new InputError(`${path}: the trajectory is missing.`);
   }
   return { runDir, attempts, unreplayable: chosen.length - attempts.length };
 }

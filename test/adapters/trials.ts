@@ -1,9 +1,8 @@
-import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { findHarness } from "../../adapters/index.ts";
 import { startScriptedModel } from "../../gateway/scripted/index.ts";
-import { harnessgrid, scratch, sql } from "../support/cli.ts";
+import { harnessgrid, pathsUnder, scratch, sql, storedText } from "../support/cli.ts";
 import { available } from "../support/needs.ts";
 import { BASE_IMAGE } from "../support/sandboxes.ts";
 
@@ -84,7 +83,7 @@ export function tokensOf(requests) {
 
 /** The text of the one file of the run that has this name. */
 export function keptFile(run, name) {
-  const paths = readdirSync(run, { recursive: true }).filter((path) => path.endsWith(`/${name}`));
+  const paths = pathsUnder(run).filter((path) => path.endsWith(`/${name}`));
   expect(paths).toHaveLength(1);
-  return readFileSync(join(run, paths[0]), "utf8");
+  return storedText(paths[0]);
 }

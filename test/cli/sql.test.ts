@@ -12,7 +12,10 @@ const rows = (query, ...dirs) => Database.over(dirs, (database) => database.rows
 test("each table gives back the record, whatever the host's time zone and calendar", async () => {
   const row = attempt({ cost: "12345678.000000000000003625", rewards: { a: 0.5 }, detail: "\u009b汉\0" });
   const call = { trial: row.trial, attempt: 1, request: 1, call_id: "c", name: "bash", arguments: "{}", result: null };
-  const dir = await writeRun({ attempts: [row], toolCalls: [call] });
+  const steps = [
+    { role: "agent", text: "", request: 1, calls: [{ id: "c", name: "bash", arguments: "{}", result: null }] },
+  ];
+  const dir = await writeRun({ attempts: [row], steps });
   const env = { TZ: "Asia/Kathmandu", LC_ALL: "th_TH.UTF-8" };
   const query = async (text) => JSON.parse((await harnessgrid(["sql", text, dir, "--json"], { env })).stdout);
   expect(await query("FROM trials")).toMatchObject([{ run: "run", ...row, attempts: 1 }]);
@@ -104,7 +107,7 @@ test("folders of any name are told apart, and one named twice counts once", asyn
 test("reads a run that is being written, leaving out only the torn last line", async () => {
   const dir = await writeRun({ attempts: [attempt()] });
   const writer = await RunWriter.open(dir);
-  for (const log of ["attempts", "requests", "tool_calls"]) appendFileSync(join(dir, `${log}.jsonl`), '{"trial":"x');
+  for (const log of ["attempts", "requests"]) appendFileSync(join(dir, `${log}.jsonl`), '{"trial":"x');
   const query = `CREATE TABLE once AS SELECT 1;
     SELECT count(*) n, (SELECT count(*) FROM tool_calls) calls FROM trials FULL JOIN requests USING (trial)`;
   expect(await rows(query, dir)).toEqual([{ n: 1, calls: 0 }]);
@@ -124,12 +127,6 @@ test.each([
   appendFileSync(join(dir, "requests.jsonl"), `\n${text}\n${JSON.stringify(request(attempt()))}\n`);
   await expect(rows("SELECT sum(cost) FROM requests", dir)).rejects.toThrow("requests.jsonl:3: this line is damaged");
   expect(await rows("SELECT count(*) n FROM trials", dir)).toEqual([{ n: 1 }]);
-});
-
-test("reads a 40 MB tool result", async () => {
-  const result = "x".repeat(40_000_000);
-  const dir = await writeRun({ toolCalls: [{ trial: "t", attempt: 1, result }] });
-  expect(await rows("SELECT length(result) n FROM tool_calls", dir)).toEqual([{ n: 40_000_000 }]);
 });
 
 /** A run whose log of requests is large enough to be cached, and whose bill is 0.05. */

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
@@ -16,7 +16,7 @@ test("one transcript serves the label, show, search and ATIF", async () => {
     bash("printf fine"),
   );
   const model = await scriptedModel(script);
-  const { dir, runDir, run, sql } = project({ models: [model.spec], profiles: ["minimal"] }, task("one"));
+  const { dir, run, sql } = project({ models: [model.spec], profiles: ["minimal"] }, task("one"));
   const cli = (...args) => harnessgrid(args, { cwd: dir });
   const json = async (...args) => JSON.parse((await cli(...args, "--json")).stdout);
 
@@ -59,9 +59,6 @@ test("one transcript serves the label, show, search and ATIF", async () => {
   const back = await json("show", "one", "back");
   expect(back).toMatchObject({ label: "false-done", label_step: 6, cost: row.cost, scripted: true });
   expect(back.steps).toMatchObject(steps.map(({ request: _, ...step }) => step));
-
-  rmSync(join(runDir, "trials", row.trial, "1", "transcript.jsonl"));
-  expect((await json("show", "one", "run")).steps).toEqual(steps);
 });
 
 test("failures names a pass that looked for the tests, and a reply that was silently empty", async () => {

@@ -1,10 +1,11 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { buildSync } from "esbuild";
 import { expect } from "vitest";
 import { stringify } from "yaml";
 import { nodeRuntime } from "../../adapters/install/node.ts";
 import { partsOf, textOf } from "../../gateway/protocols/parts.ts";
+import { pathsUnder, storedText } from "../support/cli.ts";
 import { project, scriptedModel, task } from "../support/grids.ts";
 import { available } from "../support/needs.ts";
 import { SANDBOXES } from "../support/sandboxes.ts";
@@ -46,10 +47,7 @@ export async function runProfile(profile, script, { files = {}, sandbox = "local
   const { exitCode, stderr } = await grid.run();
   expect([0, 3], stderr).toContain(exitCode);
   const [trial] = await grid.sql("from trials");
-  const kept = (name) => {
-    const path = readdirSync(grid.runDir, { recursive: true }).find((it) => it.endsWith(`/${name}`));
-    return readFileSync(join(grid.runDir, path), "utf8");
-  };
+  const kept = (name) => storedText(pathsUnder(grid.runDir).find((it) => it.endsWith(`/${name}`)));
   const logged = (event) => jsonLines(kept("agent.log")).filter((entry) => entry.event === event);
   const { requests } = model;
   const asked = requests.map(({ conversation }) => conversation);

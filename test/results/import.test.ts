@@ -19,7 +19,7 @@ async function imported(files, source = ".", hints = {}) {
   return { ...result, dir, run, again, rows: [...readAttempts(run)] };
 }
 
-const stepsOf = async (run) => [...(await transcriptOf(trialsOf(readRuns([run])[0])[0]))];
+const stepsOf = async (run) => [...transcriptOf(trialsOf(readRuns([run])[0])[0])];
 const csv = (text, hints = {}) => imported({ "t.csv": text }, "t.csv", hints);
 
 describe("Harbor", () => {

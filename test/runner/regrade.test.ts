@@ -2,7 +2,7 @@ import { cpSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readChanges } from "../../results/changes.ts";
-import { harnessgrid, writeFiles } from "../support/cli.ts";
+import { harnessgrid, storedText, writeFiles } from "../support/cli.ts";
 import { bash, project, REWARD, scriptedModel, task, turns } from "../support/grids.ts";
 import { SANDBOXES } from "../support/sandboxes.ts";
 
@@ -80,7 +80,7 @@ test("regrade calls no model, keeps both grades, and gives none that it cannot t
     },
   );
   await grid.run([], cacheOf(grid));
-  const logOf = (name) => readFileSync(join(grid.runDir, `${name}.jsonl`), "utf8");
+  const logOf = (name) => storedText(join(grid.runDir, `${name}.jsonl`));
   const before = [model.requests.length, logOf("attempts"), logOf("requests")];
   const { hash } = JSON.parse(readFileSync(join(grid.runDir, "run.json"), "utf8")).tasks.moody;
   // As if its verdict had rested on something that no file holds.

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { PROTOCOL_NAMES } from "../../gateway/protocols/types.ts";
 import { isInstalled } from "../adapters/trials.ts";
-import { harnessgrid, scratch, writeFiles } from "../support/cli.ts";
+import { expandRun, harnessgrid, scratch, writeFiles } from "../support/cli.ts";
 import { bash, project, REWARD, scriptedModel, task, turns } from "../support/grids.ts";
 import { hasDocker } from "../support/sandboxes.ts";
 
@@ -143,6 +143,7 @@ test("a recorded side call that the harness does not make again is not missed", 
     { request: 4, slots: [0, 31], body: [body] },
     { reply: 4, parts: [{ type: "text", text: "Title" }], stop: "end" },
   ];
+  expandRun(recorded.runDir);
   const file = join(recorded.runDir, "trials", recorded.trials()[0], "1", "trajectory.jsonl");
   appendFileSync(file, lines.map((line) => `${JSON.stringify(line)}\n`).join(""));
   expect(await recorded.results()).toMatchObject({ ...MATCHED, recorded: { replies: 4 }, replayed: { replies: 3 } });
@@ -233,6 +234,7 @@ test("bad input is refused with its cause", async () => {
   await refused(["run"], /The task one is no longer in .* -p FOLDER/);
   expect(await recorded.results(["run", "-p", "moved"])).toMatchObject({ ...MATCHED, changes: [] });
 
+  expandRun(recorded.runDir);
   const file = join(recorded.runDir, "trials", recorded.trials()[0], "1", "trajectory.jsonl");
   writeFileSync(file, `damaged\n${readFileSync(file)}`);
   await refused(["run", "-p", "moved"], /trajectory\.jsonl:1: the trajectory cannot be read/);

@@ -1,8 +1,9 @@
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { execa } from "execa";
 import { onTestFinished } from "vitest";
+import { compressedPath, namesIn, readStored } from "../../results/stored/open.ts";
 
 export const BIN = resolve("dist/harnessgrid.js");
 
@@ -41,8 +42,24 @@ export function writeFiles(dir, files) {
   }
 }
 
+/** Every file under a folder, by the path that it had before any compression. */
+export function pathsUnder(dir) {
+  const entries = readdirSync(dir, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  return entries.flatMap((entry) => namesIn(entry.name).map((name) => join(entry.parentPath, name)));
+}
+
+export const storedText = (path) => readStored(path).toString();
+
+/** Turns a run's files back into what they were while it ran, so that a test can edit them. */
+export function expandRun(dir) {
+  const files = pathsUnder(dir).map((path) => [path, readStored(path)]);
+  for (const [path, content] of files.filter(([path]) => !existsSync(path))) {
+    writeFileSync(path, content);
+    rmSync(compressedPath(path), { force: true });
+  }
+}
+
 /** The content of every file under a folder. */
 export function filesUnder(dir) {
-  const entries = readdirSync(dir, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-  return entries.map((entry) => readFileSync(join(entry.parentPath, entry.name), "utf8"));
+  return pathsUnder(dir).map(storedText);
 }

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { RunWriter } from "../../results/run-writer.ts";
+import { numbered, saveTranscript } from "../../results/transcript.ts";
 import { scratch } from "./cli.ts";
 
 export const CELL = { model: "m", harness: "builtin", profile: "minimal" };
@@ -91,14 +92,14 @@ export async function writeRun({
   dir = join(scratch(), "run"),
   attempts = [],
   requests = attempts.map((it) => request(it)),
-  toolCalls = [],
+  steps = undefined,
   manifest = {},
 } = {}) {
   const writer = await RunWriter.open(dir);
   writer.saveManifest(manifestOf(attempts, manifest));
   for (const row of attempts) writer.appendAttempt(row);
   for (const row of requests) writer.appendRequest(row);
-  for (const row of toolCalls) writer.appendToolCall(row);
+  if (steps) saveTranscript(writer.attemptDir(attempts[0].trial, 1), numbered(steps));
   writer.close();
   return dir;
 }

@@ -6,7 +6,7 @@ import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { readAttempts, readRequests } from "../../results/run-folder.ts";
 import { quote } from "../../sandbox/quote.ts";
-import { BIN, harnessgrid, sql } from "../support/cli.ts";
+import { BIN, expandRun, harnessgrid, sql } from "../support/cli.ts";
 import { bash, project, scriptedModel, task, turns } from "../support/grids.ts";
 
 const solve = turns(bash("touch done"));
@@ -123,6 +123,7 @@ test("a resume does not trust its saved sums once a log has been edited", async 
   });
   const grid = project({ models: [model.spec], repeats: 2, concurrency: 1 });
   await grid.run();
+  expandRun(grid.runDir);
   const log = join(grid.runDir, "requests.jsonl");
   writeFileSync(log, readFileSync(log, "utf8").replaceAll('"cost":"1"', '"cost":"5"'));
   expect((await grid.run(["-k", "3"])).stderr).toContain("spent $11.00");

@@ -3,12 +3,10 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { attemptPath, readAttempts } from "../../../results/run-folder.ts";
 import { readTrajectory } from "../../../results/trajectory.ts";
-import { BIN } from "../../../test/support/cli.ts";
 import { inspect } from "../sides/inspect.ts";
 import { builtin } from "../sides/ours.ts";
 import { perform } from "../sides/side.ts";
 import type { Row } from "../table.ts";
-import { folder, run } from "../workspace.ts";
 
 function kilobytesIn(dir: string): number {
   const files = readdirSync(dir, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
@@ -25,21 +23,13 @@ function assertRecoverable(runDir: string, bodies: string[]): void {
 export const storage: Row = async function* ({ scale, peer }) {
   const work = { trials: 1, turns: scale(200) };
   const { output, upstream } = await perform(builtin(), work);
-  const [packed, unpacked] = [folder(), join(folder(), "run")];
-  await run(process.execPath, [BIN, "pack", output, "-o", join(packed, "run.hgz")]);
-  await run(process.execPath, [BIN, "unpack", join(packed, "run.hgz"), "-o", unpacked]);
-  for (const runDir of [output, unpacked]) assertRecoverable(runDir, upstream.bodies());
+  assertRecoverable(output, upstream.bodies());
   const theirs = await peer(inspect.name, async () => kilobytesIn((await perform(inspect, work)).output));
-  for (const [form, dir] of [
-    ["the folder as written", output],
-    ["after `pack`", packed],
-  ]) {
-    yield {
-      work: `Stored for a trial of ${work.turns} turns, ${form}`,
-      unit: "KB",
-      ours: kilobytesIn(dir),
-      against: [inspect.name, theirs],
-      target: { within: 0.5 },
-    };
-  }
+  yield {
+    work: `Stored for a trial of ${work.turns} turns`,
+    unit: "KB",
+    ours: kilobytesIn(output),
+    against: [inspect.name, theirs],
+    target: { within: 0.5 },
+  };
 };
