@@ -36,6 +36,11 @@ export class TrajectoryWriter<Reply extends object> {
     this.#path = path;
   }
 
+  /** The bodies that later ones will be stored against. */
+  get remembered(): Buffer[] {
+    return [...this.#slots.values()];
+  }
+
   /** After this throws, the file takes no further request, since the next would be stored against a lost one. */
   request(request: number, received: StoredRequest, sent: StoredRequest): void {
     const entry = { request, head: this.#newHead("received", received), ...this.#remember(received.body) };

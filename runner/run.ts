@@ -80,7 +80,6 @@ export async function runPlan(
       { plan, writer, history, install, compressor, reporter, stopRule },
       interrupt,
     ).finish();
-    plan.provider.rest?.();
     saveLedger(dir);
     compressor.addLog(logPath(dir, "requests"));
     return result;
@@ -165,6 +164,7 @@ class Run {
     const queue = pending.values();
     const work = async (): Promise<void> => {
       for (const trial of queue) await this.#runTrial(trial);
+      this.#plan.provider.rest?.();
     };
     // A fault of the runner's own, such as a full disk, stops all spending.
     const workers = Array.from({ length: this.#plan.concurrency }, () =>
