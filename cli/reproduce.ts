@@ -1,7 +1,5 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
 import { type Claim, readClaim, shippedClaims } from "../analysis/reproduce/claim.ts";
-import { claimedProfile, departuresOf } from "../analysis/reproduce/departures.ts";
+import { departuresOf } from "../analysis/reproduce/departures.ts";
 import { type ClaimOptions, judgeClaim, marginOf, repeatsFor } from "../analysis/reproduce/judge.ts";
 import { claimInWords, departureSection, kindsOf, reproductionInWords } from "../analysis/reproduce/wording.ts";
 import { readRuns } from "../results/runs.ts";
@@ -9,7 +7,6 @@ import { type GridKey, type Overrides, readGrid } from "../runner/grid.ts";
 import { manifestOf } from "../runner/manifest.ts";
 import { type Plan, planGrid } from "../runner/plan.ts";
 import { InputError } from "../support/errors.ts";
-import { temporaryPrefix } from "../support/temporary.ts";
 import { asText, type FormatFlags, printAnswer } from "./answer.ts";
 import { EXIT } from "./exit-codes.ts";
 import { forecastOf, runPilot } from "./forecast.ts";
@@ -96,29 +93,20 @@ async function planClaim(claim: Claim, overrides: Overrides, flags: ReproduceFla
     );
   }
 
-  // A grid takes sampling only through a profile's file.
-  const folder = mkdtempSync(temporaryPrefix());
-  try {
-    const parent = claim.profile && /[/\\.]/.test(claim.profile) ? resolve(dir, claim.profile) : claim.profile;
-    const file = join(folder, `${claimedProfile(claim)?.name ?? "standard"}-as-claimed.json`);
-    writeFileSync(file, JSON.stringify({ extends: parent, ...sampling }));
-    const written = limits && { ...limits, cost: limits.cost && `${limits.cost.amount} ${limits.cost.currency}` };
-    const settings = {
-      name,
-      models: [model],
-      harnesses: harness,
-      profiles: sampling ? file : parent,
-      tasks: suite.path,
-      limits: written,
-      repeats: claim.repeats ?? Math.min(MAX_REPEATS, repeatsFor(claim, marginOf(claim, flags)) ?? MAX_REPEATS),
-    };
-    const grid = readGrid(undefined, { ...overridesFrom(name, settings), ...overrides });
-    const baseDir = (key: GridKey): string => (key in overrides ? grid.baseDir(key) : dir);
-    const runDir = flags.output ?? defaultRunDir(grid);
-    return { runDir, plan: await planGrid({ ...grid, source: `the claim ${name}`, baseDir }, { runDir }) };
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
+  const settings = {
+    name,
+    models: [model],
+    harnesses: harness,
+    // Sampling is a sweep of one value. A profile that a flag names is run as it is.
+    ...(!overrides.profiles && { profiles: claim.profile, ...sampling }),
+    tasks: suite.path,
+    limits: limits && { ...limits, cost: limits.cost && `${limits.cost.amount} ${limits.cost.currency}` },
+    repeats: claim.repeats ?? Math.min(MAX_REPEATS, repeatsFor(claim, marginOf(claim, flags)) ?? MAX_REPEATS),
+  };
+  const grid = readGrid(undefined, { ...overridesFrom(name, settings), ...overrides });
+  const baseDir = (key: GridKey): string => (key in overrides ? grid.baseDir(key) : dir);
+  const runDir = flags.output ?? defaultRunDir(grid);
+  return { runDir, plan: await planGrid({ ...grid, source: `the claim ${name}`, baseDir }, { runDir }) };
 }
 
 /** Money is spent on a run that cannot be compared only when a flag asked for the departure. */

@@ -106,11 +106,27 @@ test("a faulty claim is refused with its place", () => {
   expect(() => readClaim("deepseek-deepsw")).toThrow('Did you mean "deepseek-deepswe"?');
 });
 
-test("with no run it builds the grid, forecasts it and runs it, and spends nothing on the wrong tasks", async () => {
+test("with no run it builds the grid, forecasts it and runs it so that it replays, and spends nothing on the wrong tasks", async () => {
   const model = await scriptedModel(turns(bash("touch /app/done")));
-  const { dir, sql } = project({}, { ...task("one"), ...task("two") });
+  // The run folder withholds a profile's servers, so a replay reads them from the claim's own file.
+  const answer = `({ id, params }) => params?.protocolVersion && console.log(JSON.stringify({ jsonrpc: "2.0", id,
+    result: { protocolVersion: params.protocolVersion, capabilities: {}, serverInfo: { name: "idle", version: "1" } } }))`;
+  const idle = {
+    command: "node",
+    args: ["-e", `readline.createInterface(process.stdin).on("line", (it) => (${answer})(JSON.parse(it)))`],
+  };
+  const { dir, sql } = project(
+    {},
+    { ...task("one"), ...task("two"), "claims/own.yaml": stringify({ extends: "minimal", mcp_servers: { idle } }) },
+  );
   const reproduce = (size, ...flags) => {
-    const claim = { ...CLAIM, model: model.spec, repeats: 2, suite: { name: "Mine", size, path: "../tasks" } };
+    const claim = {
+      ...CLAIM,
+      model: model.spec,
+      profile: "./own.yaml",
+      repeats: 2,
+      suite: { name: "Mine", size, path: "../tasks" },
+    };
     writeFiles(dir, { "claims/mine.yaml": stringify(claim) });
     return harnessgrid(["reproduce", "claims/mine.yaml", "-e", "local", "-o", "run", ...flags], { cwd: dir });
   };
@@ -125,4 +141,8 @@ test("with no run it builds the grid, forecasts it and runs it, and spends nothi
     "Not comparable with the claimed 80.0% on Mine: the run differs in model.",
   ]);
   expect(await sql("SELECT effort, top_p, count(*) AS n FROM requests GROUP BY ALL")).toEqual([{ ...SAMPLING, n: 8 }]);
+  expect(await harnessgrid(["replay", "run"], { cwd: dir })).toMatchObject({
+    exitCode: 0,
+    stdout: expect.stringContaining("4 matched"),
+  });
 });

@@ -43,7 +43,7 @@ const GUIDES = {
     canRun: isInstalled("dsh"),
     outcomes: [
       [/deepseek-terminal-bench/, "its suite is on GitHub"],
-      [/--dry-run/, 0, /dsh +minimal-as-claimed/],
+      [/--dry-run/, 0, /dsh +minimal@effort=high/],
       [/ reproduce /, 3, /^Not comparable with the claimed 70\.0% on starter: the run differs in model, tasks\./],
     ],
   },
