@@ -1,6 +1,7 @@
 import { objection, requireKnownHarnesses } from "../adapters/fit.ts";
 import type { Harness } from "../adapters/index.ts";
-import { isTranslated, type Model } from "../gateway/models.ts";
+import type { Money } from "../billing/money.ts";
+import { isTranslated, type Model, requirePrice } from "../gateway/models.ts";
 import type { ProtocolName } from "../gateway/protocols/types.ts";
 import { loadProfile } from "../profiles/load.ts";
 import { secretsOfProfile } from "../profiles/mcp.ts";
@@ -66,4 +67,11 @@ export function crossAxes(
 
 export function modelsOf(arms: Arm[]): Model[] {
   return [...new Set(arms.flatMap(({ link }) => link?.model ?? []))];
+}
+
+/** A cap on cost holds only for a model that is priced in its currency. */
+export function requirePrices(arms: Arm[], budget: Money | undefined): void {
+  for (const { link, profile } of arms) {
+    for (const cap of [budget, profile.limits.cost]) if (link && cap) requirePrice(link.model, cap.currency);
+  }
 }

@@ -1,8 +1,7 @@
 import { setImmediate } from "node:timers/promises";
-import { taskRefusal } from "../adapters/fit.ts";
 import type { Money } from "../billing/money.ts";
 import { tariffWarnings } from "../billing/outlook.ts";
-import { type Model, pinWarnings, requirePrice } from "../gateway/models.ts";
+import { type Model, pinWarnings } from "../gateway/models.ts";
 import type { ForkPoint } from "../results/record.ts";
 import { openSandboxProvider } from "../sandbox/index.ts";
 import type { SandboxName, SandboxProvider } from "../sandbox/types.ts";
@@ -10,21 +9,19 @@ import { InputError } from "../support/errors.ts";
 import { packagePath } from "../support/package-path.ts";
 import { type FoundTask, loadTask, type TaskEntry } from "../tasks/find.ts";
 import { withGrants } from "../tasks/grants.ts";
-import { environmentsOf, isOffline } from "../tasks/steps.ts";
-import type { Task } from "../tasks/types.ts";
 import { resolveAxes } from "./axes.ts";
-import { type Arm, crossAxes, type LeftOut, modelsOf } from "./cells.ts";
+import { type Arm, crossAxes, type LeftOut, requirePrices } from "./cells.ts";
+import { grantsOf } from "./grants.ts";
 import type { Grid, GridSettings } from "./grid.ts";
 import { planJudge } from "./judge-plan.ts";
 import { refuseRevealingFolders, refuseUnmeteredCaps } from "./own-harnesses.ts";
 import { pinsOf } from "./pins.ts";
 import type { Shard } from "./shard.ts";
-import { grantsOf, refusalOf } from "./task-needs.ts";
 import type { Attempt } from "./trial.ts";
+import { refuseUnfitTasks } from "./unfit.ts";
 import { requireWindow } from "./window.ts";
 
 const MAX_TRIALS = 1_000_000;
-const MAX_REFUSALS_SHOWN = 20;
 const MAX_OVERLAP_MS = 2_000;
 
 /** A grid checked and resolved: all that a run needs, found without spending anything. */
@@ -96,9 +93,7 @@ export async function planGrid(grid: Grid, { runDir, auto = ["docker", "local"] 
   if (trials > MAX_TRIALS)
     throw new InputError(`${source}: ${trials} trials are too many. The limit is ${MAX_TRIALS}.`);
   refuseUnmeteredCaps(grid, arms);
-  for (const { link, profile } of arms) {
-    for (const cap of [budget, profile.limits.cost]) if (link && cap) requirePrice(link.model, cap.currency);
-  }
+  requirePrices(arms, budget);
 
   if (window === "off-peak") requireWindow(arms, tasks, judge);
 
@@ -136,33 +131,6 @@ async function loadWhileOpening(
     opening.catch(() => {});
   }
   return { found, opening };
-}
-
-/** Leaving such tasks out unasked would give a score for another suite than the one named. */
-export async function refuseUnfitTasks(tasks: Task[], arms: Arm[], provider: SandboxProvider): Promise<void> {
-  await provider.survey?.(tasks.flatMap(environmentsOf));
-  const models = modelsOf(arms);
-  // This throws for a profile whose extras cannot be had.
-  for (const { harness, profile } of arms) if (tasks[0]) harness.adapter.extras?.(profile, tasks[0]);
-  const refusals = tasks.flatMap((task) => {
-    const reason =
-      refusalOf(task, provider) ??
-      arms.map(({ harness, profile }) => taskRefusal(harness, profile, task)).find(Boolean) ??
-      searchRefusal(task, models);
-    return reason ? [`  ${task.name} (${task.dir}): ${reason}.`] : [];
-  });
-  if (refusals.length === 0) return;
-  const heading = `${refusals.length} of ${tasks.length} tasks cannot run on the ${provider.name} sandbox:`;
-  const more = refusals.length > MAX_REFUSALS_SHOWN ? [`  and ${refusals.length - MAX_REFUSALS_SHOWN} more.`] : [];
-  const advice =
-    refusals.length < tasks.length ? ['To run the others, leave these out with -x NAME or "exclude:".'] : [];
-  throw new InputError([heading, ...refusals.slice(0, MAX_REFUSALS_SHOWN), ...more, ...advice].join("\n"));
-}
-
-/** OpenRouter searches the web for such a model on every request, which shows in no tool. */
-function searchRefusal(task: Task, models: Model[]): string | undefined {
-  const online = models.find(({ model }) => /:online(:|$)/i.test(model));
-  return online && isOffline(task) ? `it has no network, and ${online.model} searches the web` : undefined;
 }
 
 export function warningsOf(arms: Arm[]): string[] {

@@ -13,13 +13,14 @@ import type { Run } from "../../results/runs.ts";
 import { isStored } from "../../results/stored/open.ts";
 import type { Step } from "../../results/transcript.ts";
 import { InputError } from "../../support/errors.ts";
-import type { Arm } from "../cells.ts";
+import { type Arm, requirePrices } from "../cells.ts";
 import { isJudge } from "../judge-session.ts";
 import { fault } from "../outcome.ts";
-import { type Plan, refuseUnfitTasks, warningsOf } from "../plan.ts";
+import { type Plan, warningsOf } from "../plan.ts";
 import { rebuild, type Whereabouts } from "../replay/rebuild.ts";
 import { trajectoryOf } from "../replay/recordings.ts";
 import type { Attempt } from "../trial.ts";
+import { refuseUnfitTasks } from "../unfit.ts";
 import { type Changes, forkedArm, forkedJudge } from "./arm.ts";
 
 export interface ForkOptions extends Whereabouts, Changes {
@@ -43,8 +44,9 @@ export async function planFork(run: Run, parent: AttemptRecord, steps: Step[], o
   const arm = await forkedArm(run, trial.arm, options);
   if (trial.task.steps.length > 1) throw new InputError(`${trial.task.name} has several steps, and cannot be forked.`);
   await refuseUnfitTasks([trial.task], [arm], provider);
-  for (const cap of [options.budget, arm.profile.limits.cost])
-    if (arm.link && cap) requirePrice(arm.link.model, cap.currency);
+  requirePrices([arm], options.budget);
+  const judge = forkedJudge(run, trial.task, options);
+  if (judge && options.budget) requirePrice(judge, options.budget.currency);
 
   const point: ForkPoint = { run: run.run, trial: parent.trial, attempt: parent.attempt, step: options.step };
   const newPrelude = (): Prelude =>
@@ -61,7 +63,7 @@ export async function planFork(run: Run, parent: AttemptRecord, steps: Step[], o
     },
     ...{ repeats: 1, trials: 1, seed: 0, provider, concurrency: 1, retries: 2, budget: options.budget, window: "any" },
     caps: run.manifest.caps,
-    judge: forkedJudge(run, trial.task, options),
+    judge,
     warnings: [...changes.map((change) => `Not as recorded: ${change}`), ...warningsOf([arm])],
     fork: { point, prepare: (attempt) => forked(attempt, { point, parent, from: trial.arm, stepOf }, newPrelude()) },
   };

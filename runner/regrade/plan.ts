@@ -12,8 +12,8 @@ import { checked, keyword } from "../../support/schema.ts";
 import { suggest } from "../../support/suggest.ts";
 import { type FoundTask, findTasks } from "../../tasks/find.ts";
 import { withGrants } from "../../tasks/grants.ts";
-import { refuseUnfitTasks } from "../plan.ts";
 import { locateTasks, type Whereabouts } from "../replay/rebuild.ts";
+import { refuseUnfitTasks } from "../unfit.ts";
 import type { Previous } from "./attempt.ts";
 import { cachedVerifier } from "./kept-verifiers.ts";
 

@@ -21,10 +21,10 @@ import { findTasks } from "../../tasks/find.ts";
 import { withGrants } from "../../tasks/grants.ts";
 import type { Task } from "../../tasks/types.ts";
 import { type Arm, crossAxes } from "../cells.ts";
+import { grantsOf } from "../grants.ts";
 import type { Trial } from "../order.ts";
 import { refuseRevealingFolders } from "../own-harnesses.ts";
-import { refuseUnfitTasks } from "../plan.ts";
-import { grantsOf } from "../task-needs.ts";
+import { refuseUnfitTasks } from "../unfit.ts";
 import type { Selection } from "./recordings.ts";
 
 export interface Rebuilt {

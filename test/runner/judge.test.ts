@@ -73,6 +73,13 @@ test("the judge grades blind, is billed apart and marked, and its faults are err
   it.setGrid({ ...grid, judge: { ...judge.spec, model: "another" } });
   const changed = await it.run();
   expect([changed.exitCode, changed.stderr]).toEqual([2, expect.stringContaining('judge: it was "the-judge"')]);
+
+  const file = join(it.runDir, "run.json");
+  const manifest = JSON.parse(readFileSync(file, "utf8"));
+  writeFileSync(file, JSON.stringify({ ...manifest, judge: { ...manifest.judge, tariff: null } }));
+  const [{ trial }] = await it.sql("SELECT trial FROM trials WHERE task = 'right'");
+  const fork = await harnessgrid(["fork", join(it.runDir, "trials", trial), "--at", "2", "--budget", "1 USD"]);
+  expect([fork.exitCode, fork.stderr]).toEqual([2, expect.stringContaining('"the-judge" has no price')]);
 });
 
 test("a resume counts what the judge spent, even for an attempt that was never recorded", async () => {
