@@ -1,5 +1,5 @@
 // Tool calls, from the model's JSON to a bounded result.
-import pLimit from "p-limit";
+
 import { textParts } from "../../gateway/protocols/parts.ts";
 import type { ToolCallPart, ToolResultPart } from "../../gateway/protocols/types.ts";
 import { SandboxError, SetupError } from "../../sandbox/types.ts";
@@ -7,6 +7,7 @@ import { messageOf } from "../../support/errors.ts";
 import { NoReply } from "./model.ts";
 import { around } from "./onion.ts";
 import { clip, cut, ToolError } from "./tool.ts";
+import { Turns } from "./turns.ts";
 import type { Agent, Hooks, Tool, ToolCall, ToolResult } from "./types.ts";
 
 const MAX_AT_ONCE = 10;
@@ -26,14 +27,15 @@ export async function runCalls(
     const shown = [clip(text, MAX_RESULT_CHARACTERS) || "(no output)", note].filter(Boolean).join("\n\n");
     return { type: "tool-result", callId: call.id, content: textParts(shown.toWellFormed()), isError };
   };
-  const isConcurrent = (call?: ToolCallPart): boolean => offered.some((it) => it.name === call?.name && it.concurrent);
-  const limit = pLimit(MAX_AT_ONCE);
+  const turns = new Turns(MAX_AT_ONCE);
   const results: ToolResultPart[] = [];
-  while (results.length < calls.length) {
-    let end = results.length + 1;
-    while (isConcurrent(calls[end - 1]) && isConcurrent(calls[end])) end++;
-    results.push(...(await Promise.all(calls.slice(results.length, end).map((call) => limit(run, call)))));
+  for (const [index, call] of calls.entries()) {
+    const isConcurrent = offered.some(({ name, concurrent }) => name === call.name && concurrent);
+    turns.add(isConcurrent, async () => {
+      results[index] = await run(call);
+    });
   }
+  await turns.finished();
   return results;
 }
 

@@ -1,9 +1,10 @@
 // What a profile and a task ask of the built-in harness. A plan reads this, so it imports no plugin.
+import { at } from "../../profiles/layers.ts";
 import { PLUGINS, type PluginId } from "../../profiles/plugins/index.ts";
 import type { PluginEntry, Profile } from "../../profiles/types.ts";
-import { modeOf } from "../../sandbox/network/policy.ts";
 import { InputError } from "../../support/errors.ts";
-import type { Step, Task } from "../../tasks/types.ts";
+import { hasNetwork } from "../../tasks/steps.ts";
+import type { Task } from "../../tasks/types.ts";
 import { findHarness, type Harness } from "../index.ts";
 import { installing, nodePart } from "../install/parts.ts";
 import type { Installable } from "../types.ts";
@@ -35,11 +36,6 @@ export function pluginsFor({ plugins, skills = [], mcp_servers = [] }: Profile, 
   return [...plugins, ...missing.map((id) => ({ id, config: PLUGINS[id].config.parse({}) }))];
 }
 
-/** In the agent's own phase, which need not be as the environment starts. */
-export function hasNetwork({ agent }: Step): boolean {
-  return modeOf(agent.policy) !== "no-network";
-}
-
 /** The id of a plugin that must see everything that the agent does, if the profile has one. */
 export function guardOf({ plugins }: Profile): string | undefined {
   return plugins.find(({ id }) => id === "permissions" || id === "hooks")?.id;
@@ -49,7 +45,7 @@ export function guardOf({ plugins }: Profile): string | undefined {
 export function subagentHarness(profile: Profile): Harness | undefined {
   const spec = profile.plugins.find(({ id }) => id === "subagent")?.config.harness;
   if (typeof spec !== "string") return undefined;
-  try {
+  return at(`${profile.file ?? profile.name}: plugins.subagent.harness`, () => {
     const harness = findHarness(spec);
     const { name, install, protocols } = harness.adapter;
     if (!install || protocols.length === 0) throw new InputError(`${name} cannot be a subagent's harness.`);
@@ -57,8 +53,5 @@ export function subagentHarness(profile: Profile): Harness | undefined {
     if (guard)
       throw new InputError(`${name} runs its own tools, out of the reach of \`${guard}\`. Drop one of the two.`);
     return harness;
-  } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-    throw new InputError(`${profile.file ?? profile.name}: plugins.subagent.harness: ${error.message}`);
-  }
+  });
 }

@@ -1,6 +1,7 @@
 import * as z from "zod";
-import type { Tool, ToolCall } from "./types.ts";
+import type { Tool, ToolCall, ToolResult } from "./types.ts";
 
+export const MAX_SHOWN_BYTES = 64_000;
 /** Half a surrogate pair is invalid JSON to some providers. */
 const HALF_PAIRS = /^[\udc00-\udfff]|[\ud800-\udbff]$/g;
 
@@ -57,4 +58,11 @@ export function ends(text: string, headBytes: number, tailBytes: number): [head:
   const bytes = Buffer.from(text);
   const head = bytes.toString("utf8", 0, headBytes).replace(/\ufffd$/, "");
   return [head, bytes.toString("utf8", bytes.length - tailBytes).replace(/^\ufffd{1,3}/, "")];
+}
+
+/** Fit for the model with or without `spill`, which gets the whole. */
+export function bounded(whole: string): ToolResult {
+  const extra = Buffer.byteLength(whole) - MAX_SHOWN_BYTES;
+  if (extra <= 0) return { text: whole };
+  return { text: ends(whole, MAX_SHOWN_BYTES / 2, MAX_SHOWN_BYTES / 2).join(`\n[${extra} bytes left out]\n`), whole };
 }

@@ -1,6 +1,7 @@
 // Turns what a harness file says into an adapter.
 
 import { hideValues } from "../../support/hide-values.ts";
+import { hasNetwork } from "../../tasks/steps.ts";
 import type { Task } from "../../tasks/types.ts";
 import { type CliHarness, gist, type LaunchContext, overStdin, PLACES, runMetered } from "../cli-harness.ts";
 import { installing, nodePart, type Part, packageParts } from "../install/parts.ts";
@@ -79,13 +80,13 @@ function partsOf({ definition, folder_hash }: OwnHarness, shipped: Adapter[]): P
   return (_, platform) => [...copy, ...packageParts(published, release.version, platform)];
 }
 
-function refusalOf(name: string, definition: Definition, { instruction, environment }: Task): string | undefined {
-  if (definition.unmetered && environment.network === "no-network") {
+function refusalOf(name: string, definition: Definition, { steps }: Task): string | undefined {
+  if (definition.unmetered && !steps.every(hasNetwork)) {
     return `${name} is unmetered, so it needs the network to reach its model, and this task has none`;
   }
   const { command, env } = templatesOf(definition);
   const isArgument = placeholdersIn([definition.pypi ? [] : command, env]).has("instruction");
-  if (isArgument && Buffer.byteLength(instruction) > MAX_ARGUMENT_BYTES) {
+  if (isArgument && steps.some(({ instruction }) => Buffer.byteLength(instruction) > MAX_ARGUMENT_BYTES)) {
     return `its instruction is too long for ${name}'s {{instruction}}. Use standard input or {{instruction_file}}`;
   }
   return undefined;

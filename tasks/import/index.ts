@@ -1,4 +1,5 @@
 import { InputError, isSystemError } from "../../support/errors.ts";
+import { groupBy } from "../../support/group.ts";
 import { suggest } from "../../support/suggest.ts";
 import { FORMATS } from "./formats.ts";
 import type { Draft, Entry, ImportOptions, Unfit } from "./types.ts";
@@ -62,9 +63,9 @@ async function readEntries(format: string, source: string, options: ImportOption
 
 /** A line for each remark, naming the tasks that it is about. */
 export function byRemark(pairs: [name: string, remark: string][]): string[] {
-  const groups = new Map<string, string[]>();
-  for (const [name, remark] of pairs) if (!groups.get(remark)?.push(name)) groups.set(remark, [name]);
-  return [...groups].map(([remark, names]) => {
+  return groupBy(pairs, ([, remark]) => [remark]).map((group) => {
+    const [[, remark]] = group;
+    const names = group.map(([name]) => name);
     const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : "";
     return `  ${names.slice(0, MAX_NAMED).join(", ")}${more}: ${remark}.`;
   });

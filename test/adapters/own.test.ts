@@ -135,6 +135,7 @@ describe("an unmetered harness", () => {
     [{ grid: { limits: { tokens: 5 } } }, /a limit on tokens/],
     [{ grid: { profiles: ["minimal"] } }, /no cell can run/],
     [{ toml: "[environment]\nallow_internet = false" }, /needs the network/],
+    [{ toml: '[agent]\nnetwork_mode = "no-network"' }, /needs the network/],
   ])("is refused with %j", async (options, message) => {
     const { exitCode, stderr } = await withHarness({ ...UNMETERED, command: "true" }, options).plan();
     expect(stderr).toMatch(message);

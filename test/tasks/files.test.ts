@@ -1,7 +1,9 @@
+import { hash } from "node:crypto";
 import { chmodSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readTaskFiles } from "../../tasks/files.ts";
+import { hashTree, listTree } from "../../tasks/tree.ts";
 import { scratch } from "../support/cli.ts";
 import { taskFiles, taskIn } from "./task-folder.ts";
 
@@ -63,4 +65,10 @@ test("a link that leaves its folder by way of another link is refused by name", 
   symlinkSync(".", join(dir, "tests/here"));
   symlinkSync("here/../solution/solve.sh", join(dir, "tests/out"));
   expect(taskIn(dir).unsupported).toEqual(["a link out of its folder (tests/out)"]);
+});
+
+test.each([0, 2 ** 20 - 1, 2 ** 20, 2 ** 21 + 1])("a hash covers all of a file of %i bytes", (size) => {
+  const content = "abc".repeat(size).slice(0, size);
+  const line = JSON.stringify([{ path: "a", type: "file", executable: false }, hash("sha256", content)]);
+  expect(hashTree(listTree(scratch({ a: content })))).toBe(hash("sha256", line));
 });

@@ -3,8 +3,7 @@ import { parseRule, ruleFault } from "../../../profiles/plugins/rule.ts";
 import { SetupError } from "../../../sandbox/types.ts";
 import { ToolError } from "../tool.ts";
 import type { Agent, Hooks, ToolCall } from "../types.ts";
-import { Subject } from "./rules.ts";
-import { namesKnownNow } from "./shared.ts";
+import { namesKnownNow, Subject } from "./rules.ts";
 
 export function permissions(agent: Agent, { deny, allow }: ConfigOf<"permissions">): Hooks {
   function objection(call: ToolCall): string | undefined {

@@ -4,7 +4,7 @@ import picomatch from "picomatch";
 import { lookUp, string } from "../../../gateway/protocols/json.ts";
 import { parseRule } from "../../../profiles/plugins/rule.ts";
 import { SUBJECTS } from "../../../profiles/plugins/tool-names.ts";
-import type { ToolCall } from "../types.ts";
+import type { Agent, ToolCall } from "../types.ts";
 import { asClaudeCall } from "./claude-call.ts";
 import { commandsIn, type Spellings } from "./commands.ts";
 
@@ -92,4 +92,9 @@ export function fits(pattern: string, text: string): boolean {
     at = found + piece.length;
   }
   return text.length - last.length >= at && text.endsWith(last);
+}
+
+/** A profile cannot check rules and hooks against the tools of a user's plugins or of its servers. A loaded agent can. */
+export function namesKnownNow({ tools, profile }: Agent): [tools: string[], servers: string[]] {
+  return [tools.map(({ name }) => name), (profile.mcp_servers ?? []).map(({ name }) => name)];
 }

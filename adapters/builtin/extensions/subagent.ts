@@ -1,9 +1,8 @@
 import * as z from "zod";
 import type { ConfigOf } from "../../../profiles/plugins/index.ts";
 import { subagentHarness } from "../needs.ts";
-import { defineTool, ToolError } from "../tool.ts";
+import { bounded, defineTool, ToolError } from "../tool.ts";
 import type { Agent, Hooks, Tool } from "../types.ts";
-import { bounded } from "./shared.ts";
 
 const FRESH =
   "Hands a job to a new agent, waits for it, and gives its report. It shares your files but has seen nothing of this " +

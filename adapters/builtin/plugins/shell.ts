@@ -1,11 +1,10 @@
 import * as z from "zod";
 import type { ConfigOf } from "../../../profiles/plugins/index.ts";
 import { Job } from "../jobs.ts";
-import { cut, defineTool, ends, shellText, ToolError } from "../tool.ts";
+import { cut, defineTool, ends, MAX_SHOWN_BYTES, shellText, ToolError } from "../tool.ts";
 import type { Agent, Hooks, ToolResult } from "../types.ts";
 import { pathText } from "../workspace.ts";
 
-const MAX_SHOWN_BYTES = 64_000;
 const MAX_JOBS = 10;
 const WAIT_MS = 30_000;
 const RETURNS = "{ output: string; exitCode: number | null; jobId?: string }";

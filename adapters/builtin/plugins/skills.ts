@@ -3,11 +3,12 @@ import * as z from "zod";
 import { entriesAt } from "../../../profiles/folder.ts";
 import { parseSkillFile } from "../../../profiles/skill-file.ts";
 import { quote } from "../../../sandbox/quote.ts";
+import { STATE } from "../../places.ts";
 import { cut, defineTool, ToolError } from "../tool.ts";
 import type { Agent, Hooks } from "../types.ts";
 import { printedFiles, printFile, runScript } from "../workspace.ts";
 
-const PROFILE_SKILLS = "/var/harnessgrid/skills";
+const PROFILE_SKILLS = `${STATE}/skills`;
 const IN_PROJECT = [".agents/skills", ".claude/skills", ".dsh/skills"];
 const MAX_SKILL_BYTES = 256 * 1024;
 const MAX_DESCRIPTION_CHARACTERS = 500;

@@ -1,10 +1,11 @@
 import { hash } from "node:crypto";
 import type { ConfigOf } from "../../../profiles/plugins/index.ts";
+import { STATE } from "../../places.ts";
 import { ends } from "../tool.ts";
 import type { Agent, Hooks } from "../types.ts";
 
 /** Outside the work directory, which the verifier may compare with what it expects. */
-const FOLDER = "/var/harnessgrid/results";
+const FOLDER = `${STATE}/results`;
 const NOTE_BYTES = 200;
 
 export function spill({ sandbox }: Agent, { max_bytes }: ConfigOf<"spill">): Hooks {

@@ -1,11 +1,12 @@
 // The runner's end of one program. `adapters/assets/run-code.cjs` is the other.
-import pLimit from "p-limit";
+
 import * as z from "zod";
 import type { ConfigOf } from "../../../../profiles/plugins/index.ts";
 import { BoundedOutput } from "../../../../sandbox/bounded-output.ts";
-import { clip } from "../../tool.ts";
+import { bounded, clip } from "../../tool.ts";
+import { Turns } from "../../turns.ts";
 import type { Agent, Tool, ToolCall, ToolResult } from "../../types.ts";
-import { bounded, nodeCommand, spawnSpeaker } from "../shared.ts";
+import { nodeCommand, spawnSpeaker } from "../speaker.ts";
 
 const COMMAND = nodeCommand("run-code.cjs");
 const MAX_KEPT_BYTES = 2 ** 20;
@@ -89,25 +90,4 @@ export async function runProgram(agent: Agent, parent: ToolCall, program: Progra
     ...(error && { isError: true }),
     ...(dropped > 0 && { note: `Calls that had not begun when the program ended, and so never ran: ${dropped}.` }),
   };
-}
-
-/** Starts jobs in the order given. Neighbours that are concurrent overlap, and any other runs alone. */
-class Turns {
-  readonly #limit: ReturnType<typeof pLimit>;
-  #all: Promise<unknown> = Promise.resolve();
-  #lastAlone = this.#all;
-
-  constructor(atOnce: number) {
-    this.#limit = pLimit(atOnce);
-  }
-
-  add(isConcurrent: boolean, job: () => Promise<void>): void {
-    const done = (isConcurrent ? this.#lastAlone : this.#all).then(() => this.#limit(job));
-    this.#all = this.#all.then(() => done);
-    if (!isConcurrent) this.#lastAlone = done;
-  }
-
-  finished(): Promise<unknown> {
-    return this.#all;
-  }
 }

@@ -10,11 +10,12 @@ import { SUBAGENT_TYPE } from "../../../../profiles/plugins/matcher.ts";
 import type { Skill } from "../../../../profiles/types.ts";
 import { SetupError } from "../../../../sandbox/types.ts";
 import { gist } from "../../../cli-harness.ts";
+import { STATE } from "../../../places.ts";
 import type { Agent } from "../../types.ts";
 import { runHook, type Verdict } from "./command.ts";
 import { transcriptLine } from "./payloads.ts";
 
-const FOLDER = "/var/harnessgrid/hooks";
+const FOLDER = `${STATE}/hooks`;
 const ROOT = `${FOLDER}/root`;
 const DATA = `${FOLDER}/data`;
 

@@ -3,10 +3,10 @@ import type { CallToolResult, Tool as McpTool } from "@modelcontextprotocol/clie
 import { isObject } from "../../../../gateway/protocols/json.ts";
 import { mcpServersOf } from "../../../../profiles/mcp.ts";
 import type { ConfigOf } from "../../../../profiles/plugins/index.ts";
-import { asParameters, clip, ToolError } from "../../tool.ts";
+import { asParameters, bounded, clip, ToolError } from "../../tool.ts";
 import type { Agent, Hooks, Tool, ToolResult } from "../../types.ts";
 import { typeOf } from "../code-mode/sdk.ts";
-import { bounded, perTrial } from "../shared.ts";
+import { perTrial } from "../per-trial.ts";
 import { type Connection, connect } from "./connect.ts";
 
 /** The least that a provider allows. */

@@ -3,7 +3,7 @@
 import * as z from "zod";
 import type { SandboxProcess } from "../../../../sandbox/types.ts";
 import type { Inside } from "../../workspace.ts";
-import { nodeCommand, spawnSpeaker } from "../shared.ts";
+import { nodeCommand, spawnSpeaker } from "../speaker.ts";
 
 const MAX_RESPONSE_BYTES = 64 * 2 ** 20;
 const BODILESS = [204, 205, 304];

@@ -10,7 +10,7 @@ import { hideValues } from "../../../../support/hide-values.ts";
 import type { McpServer } from "../../../../tasks/types.ts";
 import { gist, PLACES } from "../../../cli-harness.ts";
 import type { Inside } from "../../workspace.ts";
-import { spawnSpeaker } from "../shared.ts";
+import { spawnSpeaker } from "../speaker.ts";
 
 const EXIT_GRACE_MS = 2_000;
 

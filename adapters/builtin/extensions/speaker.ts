@@ -1,37 +1,13 @@
+// Processes in the sandbox that the runner talks to in lines of JSON.
 import { addAbortListener } from "node:events";
 import { parseJson } from "../../../gateway/protocols/json.ts";
 import { quote } from "../../../sandbox/quote.ts";
-import type { Sandbox, SandboxProcess } from "../../../sandbox/types.ts";
+import type { SandboxProcess } from "../../../sandbox/types.ts";
 import { asset } from "../../asset.ts";
-import { PLACES } from "../../cli-harness.ts";
-import { ends } from "../tool.ts";
-import type { Agent, ToolResult } from "../types.ts";
+import { PLACES } from "../../places.ts";
 import type { Inside } from "../workspace.ts";
 
-const MAX_SHOWN_BYTES = 64_000;
 const MAX_LINE_BYTES = 32 * 2 ** 20;
-
-/** One value for a main agent and all its subagents, made when the main agent loads. */
-export function perTrial<Value>(): (agent: Agent, make: () => Value) => Value {
-  const values = new WeakMap<Sandbox, Value>();
-  return ({ sandbox, depth }, make) => {
-    const value = (depth > 0 && values.get(sandbox)) || make();
-    values.set(sandbox, value);
-    return value;
-  };
-}
-
-/** A profile cannot check rules and hooks against the tools of a user's plugins or of its servers. A loaded agent can. */
-export function namesKnownNow({ tools, profile }: Agent): [tools: string[], servers: string[]] {
-  return [tools.map(({ name }) => name), (profile.mcp_servers ?? []).map(({ name }) => name)];
-}
-
-/** Fit for the model with or without `spill`, which gets the whole. */
-export function bounded(whole: string): ToolResult {
-  const extra = Buffer.byteLength(whole) - MAX_SHOWN_BYTES;
-  if (extra <= 0) return { text: whole };
-  return { text: ends(whole, MAX_SHOWN_BYTES / 2, MAX_SHOWN_BYTES / 2).join(`\n[${extra} bytes left out]\n`), whole };
-}
 
 /** A command that runs a script of `adapters/assets/` on the mounted Node. The task's NODE_OPTIONS are for its own. */
 export function nodeCommand(script: string): string {
