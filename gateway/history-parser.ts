@@ -41,6 +41,10 @@ export class HistoryParser {
   /** Latest first. */
   #recent: List[] = [];
 
+  get remembered(): Buffer[] {
+    return this.#recent.map(({ bytes }) => bytes);
+  }
+
   /** What `JSON.parse` gives. Throws a `SyntaxError` unless that is an object, and a `RangeError` if it nests too deep. */
   parse(bytes: Buffer): ParsedBody {
     let at = afterSpace(bytes, 0);
@@ -108,12 +112,14 @@ function parseList(
   do {
     const first = marks.length - 1;
     const from = base?.marks[first] ?? 0;
-    // An item's comma must agree too: 12 is no part of 123.
-    const end = base && first < base.items.length ? from + sharedRun(base, first, bytes, at) : -1;
-    for (let index = first; base && index < base.items.length && (base.marks[index + 1] as number) <= end; index++) {
+    const run = base && first < base.items.length ? sharedRun(base, first, bytes, at) : 0;
+    for (let index = first; base && index < base.items.length; index++) {
+      const mark = at + (base.marks[index + 1] as number) - from;
+      // It must end in the same place, since 12 is no part of 123, but a list's last item may have gained a comma.
+      if (mark > at + run + 1 || (bytes[mark] !== COMMA && bytes[mark] !== CLOSE_LIST)) break;
       parseUpToMark();
       items.push(base.items[index]);
-      marks.push(at + (base.marks[index + 1] as number) - from);
+      marks.push(mark);
       reused++;
     }
     if (marks.length - 1 === first) marks.push(nextMark(bytes, at + 1));

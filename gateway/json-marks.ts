@@ -1,6 +1,7 @@
 // Finds the parts of a JSON text without parsing them. Whether they are valid is left to `JSON.parse`.
 export const [COMMA, COLON, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from(",:[]{}");
-const [QUOTE, BACKSLASH] = Buffer.from('"\\');
+const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
 const SPACES = new Set(Buffer.from(" \t\r\n"));
 
 /** Where the brackets of a list or an object are, and its own commas and colons between them. */
@@ -16,8 +17,7 @@ export function afterSpace(bytes: Buffer, from: number): number {
 export function nextMark(bytes: Buffer, from: number): number {
   for (let at = from, depth = 0; at < bytes.length; at++) {
     const byte = bytes[at];
-    if (byte === QUOTE)
-      for (at++; at < bytes.length && bytes[at] !== QUOTE; at++) at += Number(bytes[at] === BACKSLASH);
+    if (byte === QUOTE) at = closingQuote(bytes, at);
     else if (byte === OPEN_LIST || byte === OPEN_OBJECT) depth++;
     else if (byte === CLOSE_LIST || byte === CLOSE_OBJECT ? --depth < 0 : depth === 0 && isSeparator(byte)) return at;
   }
@@ -32,6 +32,17 @@ export function marksFrom(bytes: Buffer, opening: number): Marks {
     marks.push(at);
   } while (isSeparator(bytes[at]));
   return marks;
+}
+
+/** Past the end if there is none. */
+function closingQuote(bytes: Buffer, opening: number): number {
+  let at = opening + 1;
+  for (const { length } = bytes; at < length; at++) {
+    const byte = bytes[at];
+    if (byte === QUOTE) break;
+    if (byte === BACKSLASH) at++;
+  }
+  return at;
 }
 
 function isSeparator(byte: number | undefined): boolean {
