@@ -1,3 +1,5 @@
+import { asBytes, longestFirst, spellingsOf } from "../support/hide-values.ts";
+
 const MARK = "[redacted]";
 
 /**
@@ -10,22 +12,25 @@ export interface Redactors {
 }
 
 export function redactorsFor(key = ""): Redactors {
-  const isPlaceholder = /^(.{1,7}|[a-z]{1,15})$/i.test(key);
-  return { content: new Redactor(isPlaceholder ? "" : key), errors: new Redactor(key.length < 4 ? "" : key) };
+  return { content: contentRedactor(key), errors: new Redactor(key.length < 4 ? "" : key) };
 }
 
-/** Takes one provider key out of text and of byte streams. */
-export class Redactor {
-  /** The key as JSON and URLs spell it too. All are ASCII, so bytes can be handled as Latin-1 text. */
-  readonly #spellings: string[];
+export function contentRedactor(...secrets: string[]): Redactor {
+  return new Redactor(...secrets.filter((secret) => !/^(.{1,7}|[a-z]{1,15})$/i.test(secret)));
+}
 
-  constructor(key: string) {
-    const inJson = JSON.stringify(key).slice(1, -1);
-    this.#spellings = inJson ? [...new Set([inJson.replaceAll("/", "\\/"), inJson, encodeURIComponent(key), key])] : [];
+/** Takes secrets out of text and of byte streams. */
+export class Redactor {
+  readonly #spellings: string[];
+  readonly #inBytes: string[];
+
+  constructor(...secrets: string[]) {
+    this.#spellings = secrets.flatMap(spellingsOf).sort(longestFirst);
+    this.#inBytes = this.#spellings.map(asBytes);
   }
 
   text(text: string): string {
-    return this.#spellings.reduce((clean, spelling) => clean.replaceAll(spelling, MARK), text);
+    return without(this.#spellings, text);
   }
 
   /** For what was put together from a stream, whose events can each hold a piece of the key. */
@@ -38,8 +43,8 @@ export class Redactor {
 
   /** The same buffer when it holds no key. Its first `clean` bytes are known to hold none. */
   bytes(bytes: Buffer, clean = 0): Buffer {
-    const holdsKey = this.#spellings.some((it) => bytes.includes(it, Math.max(0, clean - it.length), "latin1"));
-    return holdsKey ? Buffer.from(this.text(bytes.toString("latin1")), "latin1") : bytes;
+    const holdsKey = this.#inBytes.some((it) => bytes.includes(it, Math.max(0, clean - it.length), "latin1"));
+    return holdsKey ? Buffer.from(without(this.#inBytes, bytes.toString("latin1")), "latin1") : bytes;
   }
 
   /** For a stream. It keeps back only an end that could begin the key, which `flush` returns. */
@@ -58,7 +63,7 @@ export class Redactor {
 
   #unfinished(bytes: Buffer): number {
     let longest = 0;
-    for (const spelling of this.#spellings) {
+    for (const spelling of this.#inBytes) {
       for (let length = Math.min(spelling.length - 1, bytes.length); length > longest; length--) {
         const at = bytes.length - length;
         if (bytes[at] === spelling.charCodeAt(0) && spelling.startsWith(bytes.toString("latin1", at))) longest = length;
@@ -66,4 +71,8 @@ export class Redactor {
     }
     return longest;
   }
+}
+
+function without(spellings: string[], text: string): string {
+  return spellings.reduce((clean, spelling) => clean.replaceAll(spelling, MARK), text);
 }

@@ -6,6 +6,7 @@ import { setTimeout } from "node:timers/promises";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Redactor } from "../../gateway/redact.ts";
+import { hideInText } from "../../support/hide-values.ts";
 import { KEY, rawProvider, rig, until, user } from "./rig.ts";
 
 /** A connection as a sandbox gives it: a plain Duplex. */
@@ -129,6 +130,18 @@ describe("the key", () => {
     for (const text of [KEY.slice(0, -1), KEY, `${KEY} again`]) await ask({ messages: [user(text)] });
     const sent = provider.requests.map(({ text }) => JSON.parse(text).messages[0].content);
     expect(sent).toEqual([KEY.slice(0, -1), "[redacted]", "[redacted] again"]);
+  });
+
+  test("and a task's secrets are taken out of a request in each spelling, as they are out of files", async () => {
+    const secret = 'pässword-1/"2"';
+    const spellings = [
+      ...[secret, "p%C3%A4ssword-1%2F%222%22", 'pässword-1/\\"2\\"', 'pässword-1\\/\\"2\\"'],
+      ...['p\\u00e4ssword-1/\\"2\\"', 'p\\u00e4ssword-1\\/\\"2\\"'],
+    ];
+    const { open, provider } = await rig(() => ({ text: "ok" }));
+    await open({ secrets: ["ssword-1", secret] }).ask({ messages: spellings.map(user) });
+    expect(provider.requests[0].body.messages).toEqual(spellings.map(() => user("[redacted]")));
+    expect(hideInText(spellings.join(""), { PART: "ssword-1", S: secret, NONE: "" })).toBe("[S]".repeat(6));
   });
 
   test("that is a plain word stays in what the model reads and writes", async () => {
