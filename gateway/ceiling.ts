@@ -26,6 +26,10 @@ export class PromptBounds {
   #counted: { body: Buffer; weight: number; tokens: number } | undefined;
   #largestExchange = 0;
 
+  get remembered(): Buffer | undefined {
+    return this.#counted?.body;
+  }
+
   of(body: Buffer, { messages, tools, providerTools, untranslatable }: Conversation): PromptBound {
     const weight = messages.reduce((sum, { parts }) => sum + imageCorrection(parts), body.length);
     let tokens = weight;

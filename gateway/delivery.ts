@@ -57,6 +57,10 @@ export class Delivery {
     return this.#admission.queuedMs;
   }
 
+  get remembered(): Buffer | undefined {
+    return this.#prompts.remembered;
+  }
+
   async deliver(job: Job, outbound: Outbound): Promise<Outcome> {
     const prompt = this.#prompts.of(outbound.body, job.incoming.parsed().conversation);
     job.incoming.shrink();
@@ -81,6 +85,8 @@ export class Delivery {
         continue;
       }
       sendFailure(job.response, relayed, outbound.translation !== undefined);
+      // A provider can refuse a request that is still being sent, but it answers only one that it has read.
+      if (outcome.kind === "answered" && resends === 0) job.incoming.loan.giveBack();
       return outcome;
     }
   }

@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
 import { sharedEnds } from "../results/delta.ts";
+import type { Loan } from "./body-memory.ts";
 import { HistoryParser, MAX_DEPTH, type ParsedBody } from "./history-parser.ts";
 import { routeRequest } from "./protocols/index.ts";
 import type { Conversation, Protocol, Route, WireRequest } from "./protocols/types.ts";
@@ -11,6 +12,7 @@ import { Refusal } from "./refusal.ts";
 const MIB = 2 ** 20;
 const MAX_BODY_BYTES = 64 * MIB;
 const MAX_OPEN_BYTES = 256 * MIB;
+const NO_LOAN: Loan = { concat: Buffer.concat, giveBack() {} };
 
 interface Parsed extends Pick<ParsedBody, "marks"> {
   wire: WireRequest;
@@ -24,6 +26,7 @@ export interface Incoming {
   path: string;
   headers: IncomingHttpHeaders;
   bytes: Buffer;
+  loan: Loan;
   /** Throws a `Refusal` for a body that is no request. */
   parsed(): Parsed;
   /** Frees the parsed form, which is several times the bytes, until it is asked for again. */
@@ -32,16 +35,20 @@ export interface Incoming {
 
 /** Reads the requests of one session, within its limits of size. */
 export class Intake {
-  readonly #redactors: Redactor[];
+  readonly #redactor: Redactor;
   readonly #history = new HistoryParser();
   #openBytes = 0;
   #lastClean: Buffer = Buffer.alloc(0);
 
-  constructor(...redactors: Redactor[]) {
-    this.#redactors = redactors;
+  constructor(redactor: Redactor) {
+    this.#redactor = redactor;
   }
 
-  async read(request: IncomingMessage, response: ServerResponse): Promise<Incoming> {
+  get remembered(): Buffer[] {
+    return [this.#lastClean, ...this.#history.remembered];
+  }
+
+  async read(request: IncomingMessage, response: ServerResponse, loan = NO_LOAN): Promise<Incoming> {
     const { method, url = "", headers } = request;
     const { path, query } = splitTarget(url);
     const routed = method === "POST" ? routeRequest(url) : undefined;
@@ -49,7 +56,7 @@ export class Intake {
     if ((headers["content-encoding"] ?? "identity") !== "identity") {
       throw new Refusal(415, "a compressed request cannot be recorded. Turn off the harness's request compression.");
     }
-    const bytes = this.#withoutKeys(await this.#readBody(request, response));
+    const bytes = this.#withoutKeys(await this.#readBody(request, response, loan));
     const { protocol, route } = routed;
     let parsed: Parsed | undefined;
     return {
@@ -57,6 +64,7 @@ export class Intake {
       path: path + query,
       headers,
       bytes,
+      loan,
       parsed: () => (parsed ??= this.#parse(bytes, protocol, route)),
       shrink() {
         parsed = undefined;
@@ -66,13 +74,12 @@ export class Intake {
 
   /** A harness never has the key, unless its task was given the same variable. */
   #withoutKeys(body: Buffer): Buffer {
-    const { prefix } = sharedEnds(body, this.#lastClean);
-    const bytes = this.#redactors.reduce((clean, it) => it.bytes(clean, clean === body ? prefix : 0), body);
+    const bytes = this.#redactor.bytes(body, sharedEnds(body, this.#lastClean).prefix);
     if (bytes === body) this.#lastClean = body;
     return bytes;
   }
 
-  #readBody(request: IncomingMessage, response: ServerResponse): Promise<Buffer> {
+  #readBody(request: IncomingMessage, response: ServerResponse, loan: Loan): Promise<Buffer> {
     let chunks: Buffer[] = [];
     let size = 0;
     response.once("close", () => {
@@ -91,7 +98,7 @@ export class Intake {
         reject(new Refusal(413, `a request may hold ${limits}.`));
       };
       request.on("data", collect).on("error", reject);
-      request.once("end", () => resolve(Buffer.concat(chunks.splice(0))));
+      request.once("end", () => resolve(loan.concat(chunks.splice(0))));
     });
   }
 

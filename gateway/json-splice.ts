@@ -3,8 +3,8 @@
 import { afterSpace, type Marks, marksFrom } from "./json-marks.ts";
 import { isObject, type Json } from "./protocols/json.ts";
 
-/** `bytes`, which parse to `before`, edited to parse to `after`. `known` spares a search for the marks that it holds. */
-export function spliceJson(bytes: Buffer, before: Json, after: Json, known = new Map<number, Marks>()): Buffer {
+/** The pieces of `bytes`, which parse to `before`, edited to parse to `after`. `known` spares a search for its marks. */
+export function spliceJson(bytes: Buffer, before: Json, after: Json, known = new Map<number, Marks>()): Buffer[] {
   const pieces: Buffer[] = [];
   let copied = 0;
   const replace = (start: number, end: number, text: string): void => {
@@ -53,7 +53,7 @@ export function spliceJson(bytes: Buffer, before: Json, after: Json, known = new
   }
 
   edit(0, bytes.length, before, after);
-  return Buffer.concat([...pieces, bytes.subarray(copied)]);
+  return [...pieces, bytes.subarray(copied)];
 }
 
 function has(holder: Json, key: string): boolean {

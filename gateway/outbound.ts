@@ -71,7 +71,7 @@ export class Outfitter {
 
     let body = incoming.bytes;
     if (translation) body = Buffer.from(JSON.stringify(wire.body));
-    else if (isChanged) body = spliceJson(body, asked.body, wire.body, marks);
+    else if (isChanged) body = incoming.loan.concat(spliceJson(body, asked.body, wire.body, marks));
 
     const headers: Record<string, string> = {
       ...protocol.upstreamHeaders(this.#key),

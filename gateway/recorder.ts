@@ -56,6 +56,10 @@ export class Recorder {
     this.#trajectory = new TrajectoryWriter(options.trajectoryPath);
   }
 
+  get remembered(): Buffer[] {
+    return this.#trajectory.remembered;
+  }
+
   /** Undefined if the request could not be written down, and so must not be sent. */
   begin(dispatch: Dispatch): OpenRow | undefined {
     const { incoming, outbound, ticket } = dispatch;

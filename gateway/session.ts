@@ -2,6 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Duplex } from "node:stream";
 import { formatMoney } from "../billing/money.ts";
 import { messageOf } from "../support/errors.ts";
+import { BodyMemory } from "./body-memory.ts";
 import type { Budget } from "./budget.ts";
 import { Conversations, type Thread } from "./conversations.ts";
 import { Delivery, type Job } from "./delivery.ts";
@@ -14,7 +15,7 @@ import { isTranslated, requireKey } from "./models.ts";
 import { Outfitter, Untranslatable, WrongModel } from "./outbound.ts";
 import type { RecordedReply } from "./recorded.ts";
 import { Recorder } from "./recorder.ts";
-import { redactorsFor } from "./redact.ts";
+import { contentRedactor, redactorsFor } from "./redact.ts";
 import { Refusal } from "./refusal.ts";
 import { isSuccess, type RelayContext, relay, sendFailure } from "./relay.ts";
 import { sendRecorded } from "./replay.ts";
@@ -49,6 +50,11 @@ export class MeteredSession implements Session {
   readonly #delivery: Delivery;
   readonly #recorder: Recorder;
   readonly #conversations = new Conversations((call, result) => this.#recorder.toolCall(call, result));
+  readonly #memory = new BodyMemory(() => [
+    ...this.#intake.remembered,
+    ...this.#recorder.remembered,
+    this.#delivery.remembered,
+  ]);
   readonly #stopper = new AbortController();
   /** Where the task's present step began: in `#steps`, and on the agent's clock. */
   #since = { index: 0, atMs: performance.now() };
@@ -64,7 +70,7 @@ export class MeteredSession implements Session {
     this.#options = options;
     this.#shared = shared;
     this.#context = { upstream: shared.upstream, usageGraceMs: shared.usageGraceMs, redactors: redactorsFor(key) };
-    this.#intake = new Intake(...[key, ...(options.secrets ?? [])].map((secret) => redactorsFor(secret).content));
+    this.#intake = new Intake(contentRedactor(key ?? "", ...(options.secrets ?? [])));
     this.#outfitter = new Outfitter(options.model, options.pins ?? {}, key);
     this.#terms = new Terms(options);
     this.#recorder = new Recorder(options, () => this.#stop({ label: "setup", detail: "The run cannot be written." }));
@@ -158,7 +164,7 @@ export class MeteredSession implements Session {
     const gone = new AbortController();
     response.once("close", () => response.writableFinished || gone.abort());
     try {
-      const incoming = await this.#intake.read(request, response);
+      const incoming = await this.#intake.read(request, response, this.#memory.loan());
       if (this.#summary) return;
       const serve = incoming.parsed().wire.kind === "generate" ? this.#generate : this.#countTokens;
       const serving = serve.call(this, incoming, response, gone.signal);

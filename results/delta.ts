@@ -56,9 +56,10 @@ const knownEnds = new WeakMap<Buffer, WeakMap<Buffer, Ends>>();
 /** The lengths of the prefix and the suffix that two texts share. They never overlap. Change neither text later. */
 export function sharedEnds(a: Buffer, b: Buffer): Ends {
   const known = knownEnds.get(a) ?? new WeakMap<Buffer, Ends>();
+  const shorter = Math.min(a.length, b.length);
   let ends = known.get(b);
-  if (!ends) {
-    const shorter = Math.min(a.length, b.length);
+  // A text whose memory was taken back has become empty.
+  if (!ends || shorter === 0) {
     const prefix = runAfter(a, 0, b, 0, shorter);
     ends = { prefix, suffix: runBefore(a, a.length, b, b.length, shorter - prefix) };
     knownEnds.set(a, known.set(b, ends));

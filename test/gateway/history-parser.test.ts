@@ -27,9 +27,11 @@ test("a message is parsed once, though another conversation and a changed system
   const parse = (system, ...texts) =>
     parser.parse(Buffer.from(JSON.stringify({ system, messages: texts.map((content) => ({ content })) }))).value
       .messages;
-  const [first] = parse("one", "task", "answer");
+  const [first, last] = parse("one", "task", "answer");
   parse("title", "other");
-  expect(parse("two", "task", "answer", "more")[0]).toBe(first);
+  const again = parse("two", "task", "answer", "more");
+  expect(again[0]).toBe(first);
+  expect(again[1]).toBe(last);
 });
 
 test.each([
@@ -78,7 +80,7 @@ test("spliced JSON means the edited value and keeps the bytes of the rest", () =
     (kept, old, fresh, indent, knows) => {
       const bytes = Buffer.from(JSON.stringify({ first: 1, kept, list: [kept, old], old }, null, indent));
       const { value, marks } = new HistoryParser().parse(bytes);
-      const splice = (after) => String(spliceJson(bytes, value, after, knows ? marks : undefined));
+      const splice = (after) => String(Buffer.concat(spliceJson(bytes, value, after, knows ? marks : undefined)));
       const edited = { kept: value.kept, list: [value.kept, fresh], added: fresh };
       for (const after of [edited, { ...value, more: 1 }, fresh]) {
         expect(JSON.parse(splice(after))).toEqual(JSON.parse(JSON.stringify(after)));
@@ -91,5 +93,5 @@ test("spliced JSON means the edited value and keeps the bytes of the rest", () =
 
 test("a pinned field that a harness gave twice goes out once", () => {
   const bytes = Buffer.from('{"top_p":{"a":1},"n":1.0,"top_p":0.5}');
-  expect(String(spliceJson(bytes, JSON.parse(bytes), { top_p: 1, n: 1 }))).toBe('{"n":1.0,"top_p":1}');
+  expect(spliceJson(bytes, JSON.parse(bytes), { top_p: 1, n: 1 }).join("")).toBe('{"n":1.0,"top_p":1}');
 });
