@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { findTariff } from "../billing/catalogue.ts";
 import { DEEPSEEK_MODELS } from "../billing/deepseek.ts";
 import type { Tariff } from "../billing/tariff.ts";
 import { InputError } from "../support/errors.ts";
@@ -8,7 +9,7 @@ import { type Compat, compatSchema } from "./protocols/compat.ts";
 import { lookUp } from "./protocols/json.ts";
 import { PROTOCOL_NAMES, type ProtocolName } from "./protocols/types.ts";
 import { PROVIDERS, type Provider } from "./providers.ts";
-import { findTariff, resolveTariff, tariffSpecSchema } from "./tariff-source.ts";
+import { resolveTariff, tariffSpecSchema } from "./tariff-source.ts";
 import type { Pins } from "./types.ts";
 
 export interface Endpoint {

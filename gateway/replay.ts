@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Duplex } from "node:stream";
 import { isStored } from "../results/stored/open.ts";
@@ -7,11 +7,11 @@ import { type Difference, firstDifference } from "./difference.ts";
 import type { Door, Pass } from "./door.ts";
 import { HistoryParser } from "./history-parser.ts";
 import { Intake, sendTokenEstimate } from "./intake.ts";
-import { STATUS_OF } from "./protocols/errors.ts";
-import type { Conversation, Part, Protocol } from "./protocols/types.ts";
-import { conversationOf, type RecordedReply, readExchanges, replyOf } from "./recorded.ts";
+import type { Conversation, Part } from "./protocols/types.ts";
+import { conversationOf, type RecordedReply, readExchanges } from "./recorded.ts";
 import { Redactor } from "./redact.ts";
-import { breakOff, Refusal, sendError } from "./refusal.ts";
+import { Refusal } from "./refusal.ts";
+import { sendRecorded } from "./send-recorded.ts";
 
 export type Divergence =
   | ({ kind: "differs"; request: number } & Difference)
@@ -45,7 +45,7 @@ export class ReplaySession {
   readonly #path: string;
   readonly #pass: Pass;
   readonly #onReply: () => void;
-  readonly #intake = new Intake(new Redactor(""));
+  readonly #intake = new Intake(new Redactor());
   readonly #stopper = new AbortController();
   readonly #takes: Take[];
   readonly #unused: Set<Take>;
@@ -130,9 +130,7 @@ function comparable(conversation: Conversation): Conversation {
 }
 
 function marksOf(conversation: Conversation): Pick<Take, "digest" | "tools"> {
-  const digest = createHash("sha256")
-    .update(JSON.stringify(comparable(conversation)))
-    .digest("base64");
+  const digest = hash("sha256", JSON.stringify(comparable(conversation)), "base64");
   return { digest, tools: conversation.tools.map(({ name }) => name).join() };
 }
 
@@ -148,28 +146,4 @@ function readTakes(path: string): Take[] {
   const isFault = (reply: Take["reply"]) =>
     !reply || reply.cut || reply.error || reply.unseen || reply.stop === "fault";
   return takes.filter((take) => !isFault(take.reply) || latest.get(take.digest) === take);
-}
-
-export function sendRecorded(
-  recorded: RecordedReply,
-  protocol: Protocol,
-  conversation: Conversation,
-  response: ServerResponse,
-): void {
-  const reply = replyOf(recorded);
-  const { error, ended } = reply;
-  const { status = 200 } = recorded;
-  if (status === 200 && conversation.settings.stream) {
-    const writer = protocol.streamWriter(conversation);
-    response.writeHead(200, { "content-type": "text/event-stream" }).write(writer.start(reply));
-    for (const part of reply.parts) if (part.type !== "tool-result") response.write(writer.write(part));
-    if (error || ended) response.end(error ? writer.fail(error) : writer.end(reply));
-    else breakOff(response);
-  } else if (ended && !error) {
-    response.writeHead(200, { "content-type": "application/json" });
-    response.end(JSON.stringify(protocol.writeReply(reply, conversation)));
-  } else {
-    const failure = error ?? { kind: "server", message: "The recorded request had no whole reply." };
-    sendError(response, status !== null && status >= 400 ? status : STATUS_OF[failure.kind], failure);
-  }
 }

@@ -18,7 +18,7 @@ import { Recorder } from "./recorder.ts";
 import { contentRedactor, redactorsFor } from "./redact.ts";
 import { Refusal } from "./refusal.ts";
 import { isSuccess, type RelayContext, relay, sendFailure } from "./relay.ts";
-import { sendRecorded } from "./replay.ts";
+import { sendRecorded } from "./send-recorded.ts";
 import { SUBAGENT_HEADER } from "./subagent-header.ts";
 import { Terms } from "./terms.ts";
 import type { Ending, Session, SessionOptions, SessionSummary } from "./types.ts";
@@ -75,13 +75,14 @@ export class MeteredSession implements Session {
     this.#terms = new Terms(options);
     this.#recorder = new Recorder(options, () => this.#stop({ label: "setup", detail: "The run cannot be written." }));
     this.#delivery = new Delivery({
-      ...{ trial: options.trial, model: options.model, lane: shared.lane, budget: shared.budget },
-      ...{
-        context: this.#context,
-        outfitter: this.#outfitter,
-        recorder: this.#recorder,
-        conversations: this.#conversations,
-      },
+      trial: options.trial,
+      model: options.model,
+      lane: shared.lane,
+      budget: shared.budget,
+      context: this.#context,
+      outfitter: this.#outfitter,
+      recorder: this.#recorder,
+      conversations: this.#conversations,
       stopped: this.stopped,
       stop: (ending) => this.#stop(ending),
       refusal: () => this.#refusal(),

@@ -7,8 +7,6 @@ import { tariffSchema } from "../billing/tariff-schema.ts";
 import { InputError } from "../support/errors.ts";
 import { readYamlFile } from "../support/yaml-file.ts";
 
-export { findTariff };
-
 /** A grid's `tariff:` value: a catalogue name, the path of a tariff file, or the tariff itself. */
 export const tariffSpecSchema = z.union([z.string().trim().min(1).max(4096), tariffSchema], {
   error: "must be a model's name, the path of a tariff file, or rates such as { currency: USD, input: 3, output: 15 }",

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { isObject } from "./json.ts";
 import { argumentsObject, partsOf, textOf } from "./parts.ts";
 import type { Message, Part, ToolCallPart } from "./types.ts";
@@ -51,7 +51,7 @@ function* keysOf(parts: Part[]): Generator<string> {
   const calls = partsOf(parts, "tool-call");
   const key = (traits: (call: ToolCallPart) => unknown[]): string => {
     const described = JSON.stringify([text, calls.map((call) => [call.name, ...traits(call)])], withSortedKeys);
-    return createHash("sha256").update(described).digest("base64");
+    return hash("sha256", described, "base64");
   };
   yield key((call) => [call.id, argumentsObject(call.arguments)]);
   yield key((call) => [argumentsObject(call.arguments)]);
