@@ -18,7 +18,8 @@ import type { PackedEvidence } from "./evidence.ts";
 type Shown = "trial" | "attempt" | "task" | "repeat_index" | "status" | "label" | "detail" | "reward" | "cost";
 
 /** The attempt that stands for a trial. */
-export interface TrialRow extends Pick<AttemptRecord, Shown | "currency" | "turns" | "wall_ms"> {
+export interface TrialRow
+  extends Pick<AttemptRecord, Shown | "currency" | "incomplete_requests" | "turns" | "wall_ms"> {
   /** An index into `summary.cells`, which also names the run. */
   cell: number;
   /** The step that shows its label. */

@@ -51,7 +51,7 @@ async function readTrials(database: Database, cells: CellName[]): Promise<TrialR
       trial: trial, attempt: attempt, task: task, repeat_index: repeat_index, status: status, label: label,
       detail: detail, step: label_step, reward: if(isfinite(reward), reward, NULL), currency: currency,
       cost: rtrim(rtrim(cost::VARCHAR, '0'), '.'), turns: turns, wall_ms: wall_ms,
-      has_transcript: tool_failures IS NOT NULL
+      incomplete_requests: incomplete_requests, has_transcript: tool_failures IS NOT NULL
     } ORDER BY task, repeat_index))::VARCHAR AS trials
     FROM trials GROUP BY ALL ORDER BY ALL`);
   return rows.flatMap((row) => {

@@ -122,7 +122,8 @@ export async function forecastPlan(plan: Plan, { from, runDir, start }: Forecast
     costs,
     unknown_cells,
     duration: { any: any?.duration ?? null, off_peak: offPeak?.duration ?? null },
-    budget: checkBudget(plan, histories, costs, unknown_cells > 0),
+    // A judge spends from the budget, and is in no cell.
+    budget: checkBudget(plan, histories, costs, unknown_cells > 0 || plan.judge !== undefined),
   };
 }
 

@@ -1,4 +1,5 @@
 // The session log of DeepSeek Harness: a header, then one event per line.
+
 import { readFileSync } from "node:fs";
 import { Decompress } from "fzstd";
 import { InputError, messageOf } from "../../support/errors.ts";
@@ -11,6 +12,7 @@ import {
   jsonLines,
   type Loose,
   MAX_SOURCE_MEBIBYTES,
+  objectIn,
   objectOf,
   objectsOf,
   readSource,
@@ -34,7 +36,8 @@ export function isDshHeader(value: Loose): boolean {
 export function readSession(file: string): Session {
   const text = file.endsWith(".zstd") ? decompress(file) : readSource(file);
   // A log that is still being written ends in part of a line.
-  const whole = text.trimEnd().endsWith("}") ? text : text.slice(0, text.lastIndexOf("\n") + 1);
+  const lastLine = text.lastIndexOf("\n") + 1;
+  const whole = objectIn(text.slice(lastLine)).type ? text : text.slice(0, lastLine);
   const [header = {}, ...all] = Array.from(jsonLines(whole, file), ({ value }) => value);
   if (!isDshHeader(header)) throw new InputError(`${file}: this is not a dsh session log: it has no session header.`);
   // A fork starts with a copy of its parent's events, which the parent paid for.

@@ -107,6 +107,15 @@ export function parseJson(text: string, place: string): unknown {
   }
 }
 
+/** Empty unless the text is a JSON object. */
+export function objectIn(text: string): Loose {
+  try {
+    return objectOf(JSON.parse(text));
+  } catch {
+    return {};
+  }
+}
+
 export function readJson(file: string): unknown {
   return parseJson(readSource(file), file);
 }

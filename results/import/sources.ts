@@ -1,4 +1,5 @@
 // Tells the formats apart by what their files hold, and finds them in folders of any depth.
+
 import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { InputError } from "../../support/errors.ts";
@@ -7,7 +8,7 @@ import { atifFromLines, isAtif } from "./atif.ts";
 import { isDshHeader } from "./dsh.ts";
 import type { Found, Haul, Hints } from "./found.ts";
 import { type HarborTrial, isHarborJob, isHarborTrial, notePlan, readHarborTrials } from "./harbor.ts";
-import { jsonLines, type Loose, objectOf, objectsOf, readJson, readSource, textOf } from "./loose.ts";
+import { jsonLines, type Loose, objectIn, objectOf, objectsOf, readJson, readSource, textOf } from "./loose.ts";
 import { readCsv, readObjects } from "./table.ts";
 import { isTerminalBenchTrial, readTerminalBench } from "./terminal-bench.ts";
 import { atifTrial, dshTrials } from "./trajectories.ts";
@@ -87,7 +88,7 @@ class SourceReader {
   #readTrajectory(file: string): boolean {
     if (!/\.(json|jsonl|ndjson|jsonl\.zstd)$/i.test(file)) return false;
     const text = file.endsWith(".zstd") ? undefined : readSource(file);
-    const header = firstLineOf(text ?? "");
+    const header = objectIn(/^.{0,20000}/.exec(text ?? "")?.[0] ?? "");
     if (text === undefined || isDshHeader(header)) {
       this.#sessions.push(file);
       return true;
@@ -168,12 +169,4 @@ function terminalBenchTrials(value: Loose): Loose[] {
 function configIn(dir: string): Loose {
   const file = join(dir, "config.json");
   return existsSync(file) ? objectOf(readJson(file)) : {};
-}
-
-function firstLineOf(text: string): Loose {
-  try {
-    return objectOf(JSON.parse(/^.{0,20000}/.exec(text)?.[0] ?? ""));
-  } catch {
-    return {};
-  }
 }

@@ -3,9 +3,12 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { predictTotal } from "../../analysis/forecast/estimate.ts";
+import { forecastPlan } from "../../analysis/forecast/forecast.ts";
 import { sum } from "../../analysis/stats/moments.ts";
 import { deepseekTariff } from "../../billing/deepseek.ts";
 import { modelSpecSchema, resolveModel } from "../../gateway/models.ts";
+import { readGrid } from "../../runner/grid.ts";
+import { planGrid } from "../../runner/plan.ts";
 import { findTasks } from "../../tasks/find.ts";
 import { SEEDED } from "../billing/support.ts";
 import { bash, project, scriptedModel, task, turns } from "../support/grids.ts";
@@ -161,6 +164,15 @@ test("the budget is set against the range", async () => {
     async (budget) => (await forecast(grid, [...from, "--budget", budget])).budget.verdict,
   );
   expect(await Promise.all(verdicts)).toEqual(["short", "likely-short", "may-fall-short", "enough"]);
+});
+
+test("a budget is never called enough while a judge, which has no forecast, spends from it", async () => {
+  const grid = gridOf({ budget: "$1", sandbox: "local" });
+  await earlier(grid, "first");
+  const plan = await planGrid(readGrid(join(grid.dir, "grid.yaml"), {}));
+  const options = { from: [join(grid.dir, "first")], start: Date.parse(OFF_PEAK) };
+  const verdictWith = async (judge) => (await forecastPlan({ ...plan, judge }, options)).budget.verdict;
+  expect([await verdictWith(undefined), await verdictWith(plan.arms[0].link.model)]).toEqual(["enough", "unknown"]);
 });
 
 describe("a pilot", () => {

@@ -235,6 +235,15 @@ test("ATIF: continuations and subagents are one trial, which has no grade and re
   ]);
 });
 
+test("dsh: a log that ends in part of a line is read up to it, wherever it was cut", async () => {
+  const reply = { type: "assistant/message", data: { message: { content: [], source: { model: "flash" } } } };
+  const log = [{ type: "session", version: 0, createdAt: 0, id: "s" }, reply, reply]
+    .map((it) => JSON.stringify(it))
+    .join("\n");
+  const turnsOf = async (text) => (await imported({ "session.jsonl": text })).rows[0].turns;
+  expect([await turnsOf(log), await turnsOf(log.slice(0, -1)), await turnsOf(log.slice(0, -9))]).toEqual([2, 1, 1]);
+});
+
 test("dsh: a forked subagent joins its parent without the history that it copied", async () => {
   const reply = (content) => ({
     type: "assistant/message",

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { formatDuration } from "../../../analysis/formats.ts";
-import { formatMoney } from "../../../billing/money.ts";
+import { costWords } from "../../../analysis/usage-wording.ts";
 import { inert } from "../../../support/inert.ts";
 import type { Dashboard, TrialRow } from "../../dashboard.ts";
 import { shownCells } from "../../shown-cells.ts";
@@ -39,6 +39,7 @@ export function TrialList({ dashboard: { summary, has_trajectories }, trials, na
             ...(hasRepeats ? [`repeat ${row.repeat_index + 1}`] : []),
           ];
           const outcome = `${inert(label ?? status)}${status === "error" && label ? " (error)" : ""}${step ? `, step ${step}` : ""}`;
+          const paid = costWords({ cost, currency });
           return (
             <tr key={`${run} ${trial}`}>
               <td>
@@ -59,7 +60,7 @@ export function TrialList({ dashboard: { summary, has_trajectories }, trials, na
                   <span>{inert(detail ?? "")}</span>
                 </td>
               )}
-              {hasCost && <td class="number">{cost && currency ? formatMoney(cost, currency) : "–"}</td>}
+              {hasCost && <td class="number">{paid ? `${row.incomplete_requests ? "≥ " : ""}${paid}` : "–"}</td>}
               {hasTime && <td class="number">{wall_ms === null ? "–" : formatDuration(wall_ms)}</td>}
             </tr>
           );
