@@ -1,6 +1,7 @@
 // Made-up inputs for commands.ts.
-import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { compressConversation, compressFile } from "../results/stored/compress.ts";
 import { writeSyntheticRun } from "./synthetic-run.mjs";
 
 export function writeTasks(dir, count) {
@@ -10,12 +11,23 @@ export function writeTasks(dir, count) {
 }
 
 /** With a tariff that has a peak, so that every request is repriced too. */
-export function writePricedRun(dir, size) {
+export async function writePricedRun(dir, size) {
   writeSyntheticRun(dir, size);
   const manifest = JSON.parse(readFileSync(join(dir, "run.json"), "utf8"));
   const peak = { multiplier: 2, zone: "+08:00", hours: ["09:00-12:00", "14:00-18:00"] };
   for (const model of Object.values(manifest.models)) model.tariff = { currency: "USD", input: 1, output: 4, peak };
   writeFileSync(join(dir, "run.json"), JSON.stringify(manifest));
+  await compressFile(join(dir, "requests.jsonl"), 0, new AbortController().signal);
+}
+
+/** An imported run, compressed as the runner leaves one. A copy of each transcript stands in for its trajectory. */
+export async function copyAsRun(from, to) {
+  cpSync(from, to, { recursive: true });
+  for (const trial of readdirSync(join(to, "trials"))) {
+    const dir = join(to, "trials", trial, "1");
+    cpSync(join(dir, "transcript.jsonl"), join(dir, "trajectory.jsonl"));
+    await compressConversation(dir, true, new AbortController().signal);
+  }
 }
 
 /** 40 turns make about 100 kB. */

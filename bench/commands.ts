@@ -4,10 +4,17 @@
 // Memory is the command's own peak, without its sandboxes. Commands get a bare environment, and `plan` finds Docker if it can.
 import { equal, match } from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { writeHarborJob, writeLongTrajectory, writePricedRun, writeTable, writeTasks } from "./command-inputs.ts";
+import {
+  copyAsRun,
+  writeHarborJob,
+  writeLongTrajectory,
+  writePricedRun,
+  writeTable,
+  writeTasks,
+} from "./command-inputs.ts";
 
 const BIN = resolve("dist/harnessgrid.js");
 const SCALES = [1, 10];
@@ -40,18 +47,16 @@ const INPUTS = {
   job: (path, n) => writeHarborJob(path, 445 * n),
   "trials.csv": (path, n) => writeTable(path, 10_000 * n),
   "long.json": (path, n) => writeLongTrajectory(path, 200 * n),
-  "small-job": (path, n) => writeHarborJob(path, 30 * n),
-  "from-small": (path, n) => harnessgrid(["import", input("small-job", n), "-o", path], root),
-  "small.hgz": (path, n) => harnessgrid(["pack", input("from-small", n), "-o", path], root),
-  "from-job": (path, n) => harnessgrid(["import", input("job", n), "-o", path], root),
-  "from-long": (path, n) => harnessgrid(["import", input("long.json", n), "-o", path], root),
+  "from-job": async (path, n) => harnessgrid(["import", await input("job", n), "-o", path], root),
+  "as-run": async (path, n) => copyAsRun(await input("from-job", n), path),
+  "from-long": async (path, n) => harnessgrid(["import", await input("long.json", n), "-o", path], root),
   "../demo": (path) => harnessgrid(["demo", "-o", path], root),
 };
 const made = new Set();
 
-function input(name, n) {
+async function input(name, n) {
   const path = join(root, `${n}`, name);
-  if (!made.has(path)) INPUTS[name](path, n);
+  if (!made.has(path)) await INPUTS[name](path, n);
   made.add(path);
   return path;
 }
@@ -59,9 +64,10 @@ function input(name, n) {
 const SUITE = "89 tasks";
 const GRID = "2,670 trials, 80,100 requests";
 const JOB = "445 trials of 100 kB";
+const CALLS = "SELECT count(DISTINCT trial) AS trials FROM tool_calls WHERE length(result) > 0";
 const sum = (rows, key) => rows.reduce((total, row) => total + row[key], 0);
 const counted = (count) => count.toLocaleString("en-US");
-const trialsOfDemo = (n) => readdirSync(join(input("../demo", n), "trials")).slice(0, 8 * n);
+const trialsOfDemo = async (n) => readdirSync(join(await input("../demo", n), "trials")).slice(0, 8 * n);
 
 /** `out` is removed before each round, and so is `fresh`. The order matters: a first reading leaves the cache. */
 const CASES = [
@@ -77,7 +83,7 @@ const CASES = [
   {
     name: "`replay`",
     size: "8 trials",
-    args: (n) => ["replay", "../demo", ...trialsOfDemo(n)],
+    args: async (n) => ["replay", "../demo", ...(await trialsOfDemo(n))],
     shows: (n) => `no provider: ${8 * n} matched`,
   },
   {
@@ -147,37 +153,37 @@ const CASES = [
   {
     name: "`search`",
     size: JOB,
-    args: "search part39 from-job --json",
+    args: "search part39 as-run --json",
     check: (hits, n) => equal(hits.length, 445 * n),
   },
   {
     name: "`export --format atif`",
     size: JOB,
-    args: "export from-job --format atif -o out",
+    args: "export as-run --format atif -o out",
     shows: (n) => `Wrote ${counted(445 * n)} trials`,
   },
   {
-    name: "`pack`",
-    size: "30 trials of 100 kB",
-    args: "pack from-small -o small.hgz --json",
-    fresh: "small.hgz",
-    check: ({ path, bytes }, n) => equal(statSync(resolve(root, `${n}`, path)).size, bytes),
+    name: "`sql` on tool calls, the first time",
+    size: JOB,
+    args: ["sql", CALLS, "as-run", "--json"],
+    fresh: "as-run/.tool_calls-cache",
+    check: ([{ trials }], n) => equal(trials, 445 * n),
   },
   {
-    name: "`unpack`",
-    size: "30 trials of 100 kB",
-    args: "unpack small.hgz -o out --json",
-    check: ({ path }, n) => equal(readdirSync(resolve(root, `${n}`, path, "trials")).length, 30 * n),
+    name: "`sql` on tool calls, again",
+    size: JOB,
+    args: ["sql", CALLS, "as-run", "--json"],
+    check: ([{ trials }], n) => equal(trials, 445 * n),
   },
   { name: "`show`", size: "200 turns", args: "show long from-long", shows: (n) => `make part${200 * n - 1}` },
 ];
 
-function measure({ args, fresh, shows, check }, n) {
+async function measure({ args, fresh, shows, check }, n) {
   const cwd = join(root, `${n}`);
   mkdirSync(cwd, { recursive: true });
-  const words = typeof args === "string" ? args.split(" ") : Array.isArray(args) ? args : args(n);
+  const words = typeof args === "string" ? args.split(" ") : Array.isArray(args) ? args : await args(n);
   if (fresh) made.add(join(cwd, fresh));
-  for (const word of words) if (Object.hasOwn(INPUTS, word)) input(word, n);
+  for (const word of words) if (Object.hasOwn(INPUTS, word)) await input(word, n);
   const rounds = [];
   while (rounds.length < MAX_ROUNDS && sum(rounds, "ms") < ROUNDS_MS) {
     for (const path of fresh ? ["out", fresh] : ["out"]) rmSync(join(cwd, path), { recursive: true, force: true });
@@ -198,7 +204,8 @@ try {
   row("Command", "Usual size", "Time", "Ten times that", "Time", "Ratio", "Peak memory");
   row("---", "---", "--:", "---", "--:", "--:", "--:");
   for (const it of CASES.filter(({ name }) => name.includes(process.argv[2] ?? ""))) {
-    const rounds = (it.scales ?? SCALES).map((n) => measure(it, n));
+    const rounds = [];
+    for (const n of it.scales ?? SCALES) rounds.push(await measure(it, n));
     const [usual, large] = rounds;
     const ratio = large ? (large.ms / usual.ms).toFixed(1) : "";
     const memory = `${rounds.map(({ megabytes }) => Math.round(megabytes)).join(", ")} MB`;
