@@ -112,7 +112,7 @@ export class Delivery {
       charge = ticket.amount.toFixed();
       const onReply = (parts: Part[]): void => conversations.answered(thread, row.request, parts);
       const relayed = await relay(context, outbound, { response, gone, onReply, mayHold: lane.health.isPatient });
-      const outcome = outcomeOf(relayed);
+      const outcome = outcomeOf(relayed, outbound.url);
       const ended = row.end(relayed, outcome);
       charge = chargeOf(ended);
       this.used.cost = this.used.cost.plus(ended.cost ?? 0);

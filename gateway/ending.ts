@@ -25,11 +25,11 @@ export interface Step {
   outcome: Outcome;
 }
 
-export function outcomeOf({ status, reply, broken, abandoned, untranslatable }: Relayed): Outcome {
+export function outcomeOf({ status, reply, broken, abandoned, untranslatable }: Relayed, url: URL): Outcome {
   const fault = (detail: string): Outcome => ({ kind: "fault", detail, permanent: false });
   if (abandoned) return { kind: "abandoned", ...abandoned };
   if (status === null) return fault(`The provider could not be reached: ${broken}.`);
-  if (reply.error) return outcomeOfError(status, reply.error);
+  if (reply.error) return outcomeOfError(status, reply.error, url);
   if (untranslatable) return { kind: "unserved", detail: `The reply cannot be translated: ${untranslatable}.` };
   if (!reply.ended) return fault(`The provider's reply broke off or was unreadable${broken ? `: ${broken}` : ""}.`);
   if (reply.stop === "fault") return fault(`The provider gave up on its reply (${reply.rawStop}).`);
@@ -39,11 +39,13 @@ export function outcomeOf({ status, reply, broken, abandoned, untranslatable }: 
   return isEmpty ? fault("The provider's reply was empty.") : { kind: "answered" };
 }
 
-function outcomeOfError(status: number, { kind, message }: ApiError): Outcome {
-  const lead = isSuccess(status) ? "The provider's reply ended in an error" : `The provider answered ${status}`;
+function outcomeOfError(status: number, { kind, message }: ApiError, url: URL): Outcome {
+  const isMisaddressed = status === 404 || status === 405 || (status >= 300 && status < 400);
+  // The query and the credentials are left out, since either may hold a key.
+  const answer = isMisaddressed ? `${status} at ${url.origin}${url.pathname}` : status;
+  const lead = isSuccess(status) ? "The provider's reply ended in an error" : `The provider answered ${answer}`;
   const detail = `${lead}: ${message.replace(/\s+/g, " ").slice(0, 400)}`;
   if (kind === "context-overflow") return { kind, detail };
-  const isMisaddressed = status === 404 || status === 405 || (status >= 300 && status < 400);
   const isUnknownModel = kind === "bad-request" && UNKNOWN_MODEL.test(message);
   // OpenRouter answers 403 to one flagged prompt, which says nothing about the key.
   const isShutOut = kind === "quota" || (kind === "auth" && !/moderation|flagged/i.test(message));

@@ -92,7 +92,8 @@ test("a changed task, model or profile is never mixed with old results", async (
 test("a model that has given no result yet can be corrected in place", async () => {
   const [wrong, right] = [await scriptedModel(() => ({ status: 404 })), await scriptedModel(solve)];
   const grid = project({ models: [wrong.spec] });
-  expect((await grid.run()).exitCode).toBe(3);
+  const where = `The provider answered 404 at ${wrong.spec.base_url}/chat/completions: `;
+  expect(await grid.run()).toMatchObject({ exitCode: 3, stderr: expect.stringContaining(where) });
   grid.setGrid({ models: [right.spec] });
   expect((await grid.run()).exitCode).toBe(0);
 });
