@@ -96,7 +96,6 @@ export async function startGateway(dir: string): Promise<MeteringGateway> {
         limits: { requests: 1_000_000 },
         trajectoryPath: join(dir, `${trials}.jsonl`),
         onRequest: (row) => rows.append(row),
-        onToolCall() {},
       }),
   };
 }

@@ -11,12 +11,11 @@ import { featureHeaders } from "./headers.ts";
 import type { Incoming } from "./intake.ts";
 import { endedRow, UNKNOWN_TOKENS } from "./meter.ts";
 import type { Outbound } from "./outbound.ts";
-import { readableText } from "./protocols/parts.ts";
 import type { ToolResultPart } from "./protocols/types.ts";
 import { type RecordedReply, recordedReply } from "./recorded.ts";
 import type { Relayed } from "./relay.ts";
 import { SCRIPTED_HEADER } from "./scripted/marker.ts";
-import type { SessionOptions } from "./types.ts";
+import type { SessionOptions, UnsentResult } from "./types.ts";
 
 /** A stream's first row covers this much of it, and each later row twice as much. */
 const FIRST_STRETCH_MS = 30_000;
@@ -37,7 +36,7 @@ export interface OpenRow {
 
 export const HUNG_UP = "The harness hung up.";
 
-/** Writes down one session: its rows, its tool calls and its trajectory. */
+/** Writes down one session: its rows and its trajectory. */
 export class Recorder {
   /** The latest row of each request. */
   readonly rows: RequestRecord[] = [];
@@ -46,6 +45,8 @@ export class Recorder {
   scripted: boolean | null = null;
   /** The first failure to write. */
   failure: { error: unknown } | undefined;
+  /** The results that came since a conversation's last request was written down. */
+  readonly #unsent = new Map<Thread, UnsentResult[]>();
   readonly #options: SessionOptions;
   readonly #onFailure: () => void;
   readonly #trajectory: TrajectoryWriter<RecordedReply>;
@@ -72,6 +73,7 @@ export class Recorder {
       body: outbound.body,
     };
     if (this.failure || !this.#write(() => this.#trajectory.request(request, received, sent))) return undefined;
+    this.#unsent.delete(dispatch.thread);
 
     // If the runner dies, the last row is what a resumed budget counts. Its streams die with it, so they need not
     // count as if they had run to their cap.
@@ -118,6 +120,7 @@ export class Recorder {
       this.#trajectory.request(request, stored(incoming), stored(incoming));
       this.#trajectory.reply(request, reply);
     });
+    this.#unsent.delete(thread);
     const row: RequestRecord = {
       ...{ trial, attempt, request, model: model.id, started_at: now, ended_at: now, http_status: null },
       ...{ input_tokens: 0, cache_read_tokens: 0, cache_write_tokens: 0, output_tokens: 0 },
@@ -127,12 +130,15 @@ export class Recorder {
     return isWritten && this.#put(row) ? request : undefined;
   }
 
-  toolCall({ part, request }: Call, result: ToolResultPart | undefined): void {
-    const { trial, attempt, onToolCall } = this.#options;
-    const text = result ? readableText(result.content) : null;
-    const call = { request, call_id: part.id, name: part.name, arguments: part.arguments };
+  toolCall({ part, request, thread }: Call, result: ToolResultPart | undefined): void {
     this.toolCalls++;
-    this.#write(() => onToolCall({ trial, attempt, ...call, result: text, is_error: result?.isError || null }));
+    if (!result) return;
+    const unsent = { request, result: { ...result, callId: part.id } };
+    if (!this.#unsent.get(thread)?.push(unsent)) this.#unsent.set(thread, [unsent]);
+  }
+
+  get unsentResults(): UnsentResult[] {
+    return [...this.#unsent.values()].flat();
   }
 
   /** Which conversations were main is known only now: a title is often asked for before the agent's first turn. */

@@ -134,7 +134,7 @@ export class MeteredSession implements Session {
 
   #summarize(agentMs: number): SessionSummary {
     const main = this.#conversations.main();
-    const { rows, toolCalls, failure } = this.#recorder;
+    const { rows, toolCalls, unsentResults, failure } = this.#recorder;
     if (failure) throw failure.error;
     const turns = this.#steps.filter(
       ({ thread, outcome: { kind } }) => main.has(thread) && (kind === "answered" || kind === "truncation"),
@@ -145,6 +145,7 @@ export class MeteredSession implements Session {
       metered: { ...totalOf(rows, this.#options.model.tariff), turns: turns.length, tool_calls: toolCalls },
       scripted: this.#recorder.scripted ?? false,
       translated,
+      unsentResults,
       ending: breach
         ? { label: "setup", detail: breach }
         : this.#ending(endingOf(this.#steps.slice(this.#since.index), main, agentMs, translated)),

@@ -6,14 +6,19 @@ import type { Call, Step, StepContent } from "../results/transcript.ts";
 import { Conversations } from "./conversations.ts";
 import { HistoryParser } from "./history-parser.ts";
 import { partsOf, readableText } from "./protocols/parts.ts";
-import type { Conversation, ToolCallPart } from "./protocols/types.ts";
+import type { Conversation, ToolCallPart, ToolResultPart } from "./protocols/types.ts";
 import { conversationOf, type RecordedExchange, type RecordedReply, readExchanges } from "./recorded.ts";
+import type { UnsentResult } from "./types.ts";
 
 /**
  * Every request repeats its history, so this rebuilds as much as the gateway got. Save the result rather than call it
  * again. `rows` are the attempt's requests, where a later row replaces an earlier.
  */
-export async function transcribe(trajectoryPath: string, rows: Iterable<RequestRecord>): Promise<Step[]> {
+export async function transcribe(
+  trajectoryPath: string,
+  rows: Iterable<RequestRecord>,
+  unsent: UnsentResult[] = [],
+): Promise<Step[]> {
   const byRequest = new Map([...rows].map((row) => [row.request, row]));
   const steps: Step[] = [];
   const transcriber = new Transcriber((step) => {
@@ -24,6 +29,7 @@ export async function transcribe(trajectoryPath: string, rows: Iterable<RequestR
     // Other trials are streaming through this process.
     await setImmediate();
   }
+  transcriber.addResults(unsent);
   return steps;
 }
 
@@ -34,9 +40,7 @@ export class Transcriber {
   readonly #conversations = new Conversations(({ part }, result) => {
     const [call, step] = this.#waiting.get(part) ?? [];
     this.#waiting.delete(part);
-    if (!call || !step || !result) return;
-    Object.assign(call, { result: readableText(result.content), is_error: result.isError || undefined });
-    this.#onStep(step);
+    if (call && step && result) this.#answer(call, step, result);
   });
   /** Digests of the texts that are in some step. */
   readonly #told = new Set<string>();
@@ -82,6 +86,18 @@ export class Transcriber {
       this.#conversations.answered(thread, request, parts);
     }
     this.#unanswered[error === undefined ? "delete" : "add"](number);
+    this.#onStep(step);
+  }
+
+  addResults(unsent: UnsentResult[]): void {
+    for (const [call, step] of this.#waiting.values()) {
+      const found = unsent.find(({ request, result }) => request === step.request && result.callId === call.id);
+      if (found) this.#answer(call, step, found.result);
+    }
+  }
+
+  #answer(call: Call, step: Step, { content, isError }: ToolResultPart): void {
+    Object.assign(call, { result: readableText(content), is_error: isError || undefined });
     this.#onStep(step);
   }
 }

@@ -1,8 +1,9 @@
 import type { Duplex } from "node:stream";
-import type { AttemptKey, Metered, RequestRecord, ToolCallRecord } from "../results/record.ts";
+import type { AttemptKey, Metered, RequestRecord } from "../results/record.ts";
 import type { Watcher } from "./health.ts";
 import type { Model } from "./models.ts";
 import type { Prelude } from "./prelude.ts";
+import type { ToolResultPart } from "./protocols/types.ts";
 
 export interface GatewayOptions {
   /** For all sessions together, never exceeded. The amount is a plain decimal. */
@@ -53,8 +54,6 @@ export interface SessionOptions extends AttemptKey {
    * the one before. If it throws, the request is not sent, the session stops and `close` throws the same error.
    */
   onRequest(record: RequestRecord): void;
-  /** Called once for each call: when its result crosses the wire, or else at `close`. */
-  onToolCall(record: ToolCallRecord): void;
 }
 
 /** How the conversation ended, when the wire alone shows that it did not run its course. */
@@ -66,6 +65,13 @@ export interface Ending {
   permanent?: boolean;
 }
 
+/** A tool's result that the trajectory lacks, since its request was never sent, as at a limit. */
+export interface UnsentResult {
+  /** The request whose reply made the call. */
+  request: number;
+  result: ToolResultPart;
+}
+
 export interface SessionSummary {
   metered: Metered;
   /** Some reply came from the scripted model. */
@@ -73,6 +79,8 @@ export interface SessionSummary {
   /** Some request went upstream in another protocol than the harness spoke. */
   translated: boolean;
   ending: Ending | undefined;
+  /** For `transcribe`. */
+  unsentResults?: UnsentResult[];
 }
 
 /** One attempt's way to its model. */

@@ -52,6 +52,5 @@ export async function openJudge(
       onRequest({ ...row, request: before + row.request, judged_trial: trial.id });
       onRow(row);
     },
-    onToolCall: () => {},
   });
 }

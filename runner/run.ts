@@ -201,7 +201,6 @@ class Run {
           this.#writer.appendRequest(record);
           this.#reporter.request(record);
         },
-        onToolCall: () => {},
         onEnd: (record, mayRetry) => {
           this.#writer.appendAttempt(record);
           if (record.status !== "error") this.#graded++;

@@ -18,7 +18,7 @@ import { prepareImages } from "./prepare-step.ts";
 import { verdictOf } from "./scoring.ts";
 import { runSteps } from "./steps.ts";
 
-export interface Attempt extends Pick<SessionOptions, "onRequest" | "onToolCall"> {
+export interface Attempt extends Pick<SessionOptions, "onRequest"> {
   trial: Trial;
   number: number;
   /** Where its files go. */
@@ -82,8 +82,8 @@ export async function runAttempt(attempt: Attempt): Promise<void> {
       outcome = faultFrom(error, interrupt);
     }
 
-    const { metered = NOTHING_USED, scripted = false, translated } = (await session?.close()) ?? {};
-    const transcript = await transcribe(join(attempt.dir, "trajectory.jsonl"), requests.values());
+    const { metered = NOTHING_USED, scripted = false, translated, unsentResults } = (await session?.close()) ?? {};
+    const transcript = await transcribe(join(attempt.dir, "trajectory.jsonl"), requests.values(), unsentResults);
     if (transcript.length > 0) saveTranscript(attempt.dir, transcript);
     const hide = <Value>(value: Value): Value => withoutValues(value, secretsOfTrial(trial));
     if (records.length > 0) saveSteps(attempt.dir, hide(records));
@@ -108,7 +108,7 @@ function totalMs(records: StepRecord[], phase: "agent_ms" | "verifier_ms"): numb
 }
 
 async function openSession(
-  { trial, number, dir, gateway, onRequest, onToolCall }: Attempt,
+  { trial, number, dir, gateway, onRequest }: Attempt,
   requests: Map<number, RequestRecord>,
 ): Promise<Session | undefined> {
   const { link, profile, harness } = trial.arm;
@@ -128,6 +128,5 @@ async function openSession(
       onRequest(row);
       requests.set(row.request, row);
     },
-    onToolCall,
   });
 }

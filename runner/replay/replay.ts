@@ -110,7 +110,6 @@ async function runAgain(
         open: (options) => (verdicts && isJudge(options) ? verdicts.open(options) : playback.open()),
       }),
       onRequest() {},
-      onToolCall() {},
       onEnd(record) {
         replayed = record;
         graded?.inspect(record, dir);

@@ -86,7 +86,10 @@ describe("the key", () => {
     const { session, chat, lines, calls, trajectoryPath } = (await rig(provider, { key })).open();
     const response = await chat({ stream: true });
     const inSandbox = JSON.stringify([...response.headers]) + (await response.text());
-    return { inSandbox, inFiles: JSON.stringify([await session.close(), lines, calls]) + readFileSync(trajectoryPath) };
+    return {
+      inSandbox,
+      inFiles: JSON.stringify([await session.close(), lines, await calls()]) + readFileSync(trajectoryPath),
+    };
   }
 
   test.each([KEY, "secret"])("is taken out of an error that echoes it (%s)", async (key) => {

@@ -173,7 +173,7 @@ describe("a trial's limits", () => {
       detail: `The trial reached its limit of ${named}.`,
     });
     expect(provider.requests).toHaveLength(2);
-    expect(calls.every(({ result }) => result !== null)).toBe(true);
+    expect((await calls()).map(({ result }) => result)).toEqual(Array(2).fill('ran {"command":"ls"}'));
   });
 
   test("a looping harness stops at 1,000 requests, and a broken provider is still to blame", async () => {

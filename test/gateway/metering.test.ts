@@ -25,6 +25,7 @@ describe("the bill", () => {
       },
       scripted: true,
       translated: false,
+      unsentResults: [],
       ending: undefined,
     });
     expect(lines).toMatchObject([
@@ -169,9 +170,8 @@ describe("turns and tool calls", () => {
     const messages = [user("go")];
     await turn(messages);
     await turn(messages);
-    expect(calls).toHaveLength(2);
     expect((await session.close()).metered).toMatchObject({ turns: 2, tool_calls: 3 });
-    expect(calls).toMatchObject([
+    expect(await calls()).toMatchObject([
       {
         trial: "t1",
         attempt: 1,
@@ -195,14 +195,14 @@ describe("turns and tool calls", () => {
       if (who.includes("harness")) messages.at(-1).tool_call_id = message.tool_calls[0].id = id;
     }
     await session.close();
-    expect(calls.map(({ result }) => result)).toEqual(['ran {"n":1}', 'ran {"n":2}', null]);
+    expect((await calls()).map(({ result }) => result)).toEqual(['ran {"n":1}', 'ran {"n":2}', null]);
   });
 
   test.each([
     ["is dropped", [1, 2, 3, 4], ["ran 1", null, "ran 3", "ran 4"]],
     ["repeats the last and is dropped", [1, 1, 3, 4], ["ran 1", null, "ran 3", "ran 4"]],
     ["follows a cut history", [1, 2, 3, 4], ["ran 1", "ran 2", "ran 3", "ran 4"]],
-    ["is a subagent's", [1, 2, 3, 4], ["ran 2", "ran 3", "ran 1", "ran 4"]],
+    ["is a subagent's", [1, 2, 3, 4], ["ran 1", "ran 2", "ran 3", "ran 4"]],
   ])("a call with a reused id that %s gets no other call's result", async (what, numbers, results) => {
     const steps = numbers.map((n) => ({ toolCalls: [{ name: "bash", id: "call_0", arguments: { n } }] }));
     if (what.includes("subagent")) steps.splice(3, 0, { text: "Done." });
@@ -219,7 +219,7 @@ describe("turns and tool calls", () => {
     await take(main);
     await take(main);
     await session.close();
-    expect(calls.map(({ result }) => result)).toEqual(results);
+    expect((await calls()).map(({ result }) => result)).toEqual(results);
   });
 
   test("titles, subagents and compactions are billed but are not turns", async () => {

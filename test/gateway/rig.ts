@@ -2,12 +2,14 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { onTestFinished, vi } from "vitest";
+import { expect, onTestFinished, vi } from "vitest";
 import { Door } from "../../gateway/door.ts";
 import { Gateway } from "../../gateway/gateway.ts";
 import { modelSpecSchema, resolveModel } from "../../gateway/models.ts";
 import { ReplaySession } from "../../gateway/replay.ts";
 import { startScriptedModel } from "../../gateway/scripted/index.ts";
+import { transcribe } from "../../gateway/transcript.ts";
+import { callsIn } from "../../results/tool-calls.ts";
 import { scratch } from "../support/cli.ts";
 
 export const KEY = "sk-test/0123456789abcdef0123456789";
@@ -50,7 +52,7 @@ export async function rig(scriptOrProvider, { model: spec = {}, key = KEY, curre
 
   let trials = 0;
   function open(sessionOptions = {}) {
-    const [lines, calls, trial] = [[], [], `t${++trials}`];
+    const [lines, trial] = [[], `t${++trials}`];
     const trajectoryPath = join(dir, trial, "trajectory.jsonl");
     const session = gateway.open({
       trial,
@@ -58,10 +60,16 @@ export async function rig(scriptOrProvider, { model: spec = {}, key = KEY, curre
       model,
       trajectoryPath,
       onRequest: (row) => lines.push(row),
-      onToolCall: (call) => calls.push(call),
       ...sessionOptions,
     });
     const rows = () => [...new Map(lines.map((row) => [row.request, row])).values()];
+    /** Ends the session, and gives its rows of `tool_calls`, which must be as many as it counted. */
+    async function calls() {
+      const { metered, unsentResults } = await session.close();
+      const found = [...callsIn({ trial, attempt: 1 }, await transcribe(trajectoryPath, lines, unsentResults))];
+      expect(found).toHaveLength(metered.tool_calls);
+      return found;
+    }
     return { session, lines, rows, calls, trajectoryPath, ...clientOf(session, model.model) };
   }
   return { gateway, provider, model, dir, open };

@@ -69,7 +69,7 @@ describe.each(CASES)("$from to $to, stream $stream", ({ from, to, stream }) => {
       translated: from !== to,
       metered: { input_tokens: 107, cache_read_tokens: 148, output_tokens: 35, incomplete_requests: 0 },
     });
-    expect(calls.map((call) => call.result)).toEqual(COMMANDS.map((command) => `ran ${command}`));
+    expect((await calls()).map((call) => call.result)).toEqual(COMMANDS.map((command) => `ran ${command}`));
   });
 
   test("a reply that this project did not write reaches the client and the trajectory", async () => {
@@ -88,7 +88,7 @@ describe.each(CASES)("$from to $to, stream $stream", ({ from, to, stream }) => {
     agent.answer(reply.calls.map((call) => ({ ...call, text: call.input.command })));
     await agent.ask();
     await session.close();
-    expect(calls.slice(0, 2).map((call) => call.result)).toEqual(["ls", "pwd"]);
+    expect((await calls()).slice(0, 2).map((call) => call.result)).toEqual(["ls", "pwd"]);
   });
 
   test("faults reach the client as errors", async () => {
@@ -120,7 +120,7 @@ test.each([true, false])("an id that the model uses again is new to the client, 
   }
   await session.close();
   expect(ids).toEqual(["call_0", "call_0_1"]);
-  expect(calls).toMatchObject([
+  expect(await calls()).toMatchObject([
     { call_id: "call_0", result: "one" },
     { call_id: "call_0_1", result: "two" },
   ]);
