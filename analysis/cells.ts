@@ -1,5 +1,4 @@
 // What each cell of each run planned and got, task by task. Every verdict starts from these.
-
 import type { Database } from "../results/database.ts";
 import { type Manifest, plansOf } from "../results/manifest.ts";
 import type { Cell } from "../results/record.ts";

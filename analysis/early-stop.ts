@@ -1,6 +1,5 @@
 // What `run --until-decided` found, kept in the run folder. The usual tests do not hold on a run that was stopped by
 // its own results, so `compare` and `gate` give this answer instead.
-
 import { hash } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";

@@ -1,5 +1,4 @@
 // The words that `compare`, `gate` and `reproduce` share.
-
 import { type Section, tableOf } from "./answer.ts";
 import { unfinished } from "./cells.ts";
 import type { PairDetails } from "./compare/compare.ts";

@@ -1,5 +1,4 @@
 // The summary in words. The terminal and the report both print these, so they cannot disagree.
-
 import { formatMoney } from "../billing/money.ts";
 import type { Cell } from "../results/record.ts";
 import { contextOf } from "../results/tokens.ts";

@@ -1,6 +1,5 @@
 // The package's exports. docs/api.md describes them. Nothing here prints, exits or listens for a signal.
 /// <reference types="node" preserve="true" />
-
 import type { CompareOptions, Comparison } from "../analysis/compare/compare.ts";
 import { compareRuns } from "../analysis/compare/compare-runs.ts";
 import { type Summary, summarize } from "../analysis/summary.ts";

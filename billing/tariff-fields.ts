@@ -1,5 +1,4 @@
 // The single values of a tariff as users write them, each read into its one stored form.
-
 import Big from "big.js";
 import * as z from "zod";
 import { InputError } from "../support/errors.ts";

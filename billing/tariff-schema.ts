@@ -1,5 +1,4 @@
 // A tariff as users write it, inline or in a file. The shipped tariffs are written in the same form.
-
 import Big from "big.js";
 import * as z from "zod";
 import { InputError } from "../support/errors.ts";

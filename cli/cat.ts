@@ -1,6 +1,6 @@
-import { once } from "node:events";
 import { statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { pipeline } from "node:stream/promises";
 import { StringDecoder } from "node:string_decoder";
 import { chunksOf } from "../results/stored/bytes.ts";
 import { isStored, namesIn, openOrEmpty } from "../results/stored/open.ts";
@@ -8,14 +8,19 @@ import { InputError } from "../support/errors.ts";
 import { inert } from "../support/inert.ts";
 
 export async function printFiles(given: string[]): Promise<void> {
-  for (const path of given.map(asWritten)) {
+  const paths = given.map(asWritten);
+  await pipeline(contentsOf(paths), process.stdout, { end: false }).catch((error) => {
+    // A reader such as `head` has had enough.
+    if (error.code !== "EPIPE") throw error;
+  });
+}
+
+function* contentsOf(paths: string[]): Generator<string | Buffer> {
+  for (const path of paths) {
     const [bytes, decoder] = [openOrEmpty(path), new StringDecoder()];
     try {
-      for (const chunk of chunksOf(bytes)) {
-        // A pipe gets the exact bytes, and a terminal nothing that could steer it.
-        const shown = process.stdout.isTTY ? inert(decoder.write(chunk)) : chunk;
-        if (!process.stdout.write(shown)) await once(process.stdout, "drain");
-      }
+      // A pipe gets the exact bytes, and a terminal nothing that could steer it.
+      for (const chunk of chunksOf(bytes)) yield process.stdout.isTTY ? inert(decoder.write(chunk)) : chunk;
     } finally {
       bytes.close();
     }

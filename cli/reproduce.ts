@@ -79,7 +79,11 @@ async function runClaim(claim: Claim, overrides: Overrides, flags: ReproduceFlag
   return process.exitCode === EXIT.interrupted ? undefined : runDir;
 }
 
-async function planClaim(claim: Claim, overrides: Overrides, flags: ReproduceFlags) {
+async function planClaim(
+  claim: Claim,
+  overrides: Overrides,
+  flags: ReproduceFlags,
+): Promise<{ runDir: string; plan: Plan }> {
   const { name, suite, model, harness, sampling, limits, dir } = claim;
   if (!overrides.tasks && !suite.path) {
     throw new InputError(

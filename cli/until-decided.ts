@@ -1,5 +1,4 @@
 // Joins the runner to the sequential tests, which lie above it.
-
 import { type CellName, differingAxes } from "../analysis/cells.ts";
 import { type Decision, planOf, saveDecision } from "../analysis/early-stop.ts";
 import { counted } from "../analysis/formats.ts";

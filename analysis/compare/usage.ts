@@ -1,5 +1,4 @@
 // What the cells of an ablation used, task by task.
-
 import type { Database } from "../../results/database.ts";
 import { CONTEXT_SQL } from "../../results/tokens.ts";
 import { byCell, CELL, type CellName, type CellResults, GRADED, keyOf } from "../cells.ts";

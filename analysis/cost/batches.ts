@@ -1,5 +1,4 @@
 // Groups requests in SQL so that each group can be priced as one, however many requests a run holds.
-
 import { DAY_MS } from "../../billing/instant.ts";
 import type { Tariff, TariffWindow } from "../../billing/tariff.ts";
 import { TOKEN_KINDS, type Usage } from "../../billing/usage.ts";

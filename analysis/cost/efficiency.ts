@@ -1,5 +1,4 @@
 // What the money buys: cost per success with its interval, score per dollar, shared successes and the Pareto front.
-
 import { groupBy } from "../../support/group.ts";
 import { type CellName, type CellResults, nameOf } from "../cells.ts";
 import { coverageOf } from "../missing.ts";

@@ -1,5 +1,4 @@
 // When the money was spent. The slots of a run add up to its bill, on any terms.
-
 import { quotedString } from "@duckdb/node-api";
 import { exactSum } from "../../billing/money.ts";
 import { nextOffPeakStart, nextPeakStart } from "../../billing/outlook.ts";

@@ -5,6 +5,7 @@ import { conversationOf, readExchanges } from "../../gateway/recorded.ts";
 import type { Database } from "../../results/database.ts";
 import { attemptPath } from "../../results/run-folder.ts";
 import { placesOf } from "../../results/stored/open.ts";
+import { CONTEXT_SQL } from "../../results/tokens.ts";
 import { InputError } from "../../support/errors.ts";
 import { CELL, type CellName, GRADED, nameOf } from "../cells.ts";
 import { mean, sum } from "../stats/moments.ts";
@@ -32,8 +33,7 @@ interface Opening {
 export async function readOverheads(database: Database): Promise<Overhead[]> {
   const rows = await database.rows<CellName & { request_tokens: number; openings: Opening[] }>(`
     WITH main AS (
-      SELECT run, trial, attempt, request,
-        input_tokens + coalesce(cache_read_tokens, 0) + coalesce(cache_write_tokens, 0) AS tokens
+      SELECT run, trial, attempt, request, ${CONTEXT_SQL} AS tokens
       FROM requests WHERE side IS NOT TRUE AND tokens > 0
     ), tried AS (
       SELECT run, trial, attempt, sum(tokens) AS total, count(*) AS sent,

@@ -1,5 +1,4 @@
 // Priced batches added up. Every sum is exact, so each way of splitting a bill comes to the same total.
-
 import Big from "big.js";
 import type { Money } from "../../billing/money.ts";
 import { exactSum } from "../../billing/money.ts";

@@ -1,5 +1,4 @@
 // What graded trials cost, task by task, for the statistics that take the task as their unit.
-
 import type { Database } from "../../results/database.ts";
 import { groupBy, lookupBy } from "../../support/group.ts";
 import { byCell, CELL, type CellName, GRADED } from "../cells.ts";

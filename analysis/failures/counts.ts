@@ -1,5 +1,4 @@
 // Counts what the rules in results/failures found when each attempt was recorded.
-
 import { Database, type Runs } from "../../results/database.ts";
 import type { AttemptRecord, Cell, Suspicion } from "../../results/record.ts";
 import { CELL } from "../cells.ts";

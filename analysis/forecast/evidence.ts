@@ -1,5 +1,4 @@
 // Which earlier trials say something about a planned cell, and what they would cost at its tariff.
-
 import { isDeepStrictEqual } from "node:util";
 import type { ForcedWindow, Tariff } from "../../billing/tariff.ts";
 import { recordOf } from "../../profiles/record.ts";

@@ -1,5 +1,4 @@
 // Parsers of the values that several commands' flags take.
-
 import { InvalidArgumentError } from "commander";
 import { parseInstant } from "../../billing/instant.ts";
 

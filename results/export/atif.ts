@@ -1,5 +1,4 @@
 // ATIF 1.7, the newest that Harbor 0.20 accepts. Its validator refuses unknown keys, so ours go under `extra`.
-
 import type { AttemptRecord } from "../record.ts";
 import { contextOf } from "../tokens.ts";
 import { argumentsOf, type Call, type Step } from "../transcript.ts";

@@ -4,19 +4,9 @@ import { dirname, resolve, sep } from "node:path";
 import { InputError } from "../../support/errors.ts";
 import type { Call, StepContent } from "../transcript.ts";
 import type { Trajectory } from "./found.ts";
-import {
-  countOf,
-  flatText,
-  instantOf,
-  type Loose,
-  objectOf,
-  objectsOf,
-  readJson,
-  reportedUsage,
-  textOf,
-  totalUsage,
-  withGapsFilled,
-} from "./loose.ts";
+import { readJson } from "./json-files.ts";
+import { countOf, flatText, instantOf, type Loose, objectOf, objectsOf, textOf } from "./loose.ts";
+import { reportedUsage, totalUsage, withGapsFilled } from "./usage.ts";
 
 const MAX_SUBAGENT_DEPTH = 50;
 

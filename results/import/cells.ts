@@ -5,8 +5,8 @@ import { parseCurrency } from "../../billing/money.ts";
 import { InputError } from "../../support/errors.ts";
 import { suggest } from "../../support/suggest.ts";
 import { ERROR_LABELS, FAILURE_LABELS, type Status } from "../record.ts";
-import { MONEY_DECIMALS } from "./loose.ts";
 import { FAILURE_MODES } from "./terminal-bench.ts";
+import { MONEY_DECIMALS } from "./usage.ts";
 
 const words = <Value>(value: Value, spellings: string): [string, Value][] =>
   spellings.split(" ").map((word) => [word, value]);

@@ -1,23 +1,11 @@
 // The session log of DeepSeek Harness: a header, then one event per line.
-
 import { readFileSync } from "node:fs";
 import { Decompress } from "fzstd";
 import { InputError, messageOf } from "../../support/errors.ts";
 import type { AttemptRecord } from "../record.ts";
 import type { Call, StepContent } from "../transcript.ts";
-import {
-  countOf,
-  flatText,
-  instantOf,
-  jsonLines,
-  type Loose,
-  MAX_SOURCE_MEBIBYTES,
-  objectIn,
-  objectOf,
-  objectsOf,
-  readSource,
-  textOf,
-} from "./loose.ts";
+import { jsonLines, MAX_SOURCE_MEBIBYTES, objectIn, readSource } from "./json-files.ts";
+import { countOf, flatText, instantOf, type Loose, objectOf, objectsOf, textOf } from "./loose.ts";
 
 export interface Session {
   id: string;

@@ -6,17 +6,9 @@ import { atifModel, isAtif, readAtif } from "./atif.ts";
 import type { Found, Haul, Trajectory } from "./found.ts";
 import { harborOutcome } from "./harbor-outcome.ts";
 import { harborProfile } from "./harbor-profile.ts";
-import {
-  instantOf,
-  type Loose,
-  msBetween,
-  objectOf,
-  objectsOf,
-  readJson,
-  reportedUsage,
-  textOf,
-  totalUsage,
-} from "./loose.ts";
+import { readJson } from "./json-files.ts";
+import { instantOf, type Loose, msBetween, objectOf, objectsOf, textOf } from "./loose.ts";
+import { reportedUsage, totalUsage } from "./usage.ts";
 
 export interface HarborTrial {
   file: string;

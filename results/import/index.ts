@@ -11,8 +11,8 @@ import { isTurn, numbered, saveTranscript } from "../transcript.ts";
 import { COLUMN_NAMES } from "./cells.ts";
 import type { Found, Hints, Trajectory } from "./found.ts";
 import { Ledger } from "./ledger.ts";
-import { withGapsFilled } from "./loose.ts";
 import { readSources } from "./sources.ts";
+import { withGapsFilled } from "./usage.ts";
 
 export interface Imported {
   added: number;

@@ -1,5 +1,4 @@
 // Tells the formats apart by what their files hold, and finds them in folders of any depth.
-
 import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { InputError } from "../../support/errors.ts";
@@ -8,7 +7,8 @@ import { atifFromLines, isAtif } from "./atif.ts";
 import { isDshHeader } from "./dsh.ts";
 import type { Found, Haul, Hints } from "./found.ts";
 import { type HarborTrial, isHarborJob, isHarborTrial, notePlan, readHarborTrials } from "./harbor.ts";
-import { jsonLines, type Loose, objectIn, objectOf, objectsOf, readJson, readSource, textOf } from "./loose.ts";
+import { jsonLines, objectIn, readJson, readSource } from "./json-files.ts";
+import { type Loose, objectOf, objectsOf, textOf } from "./loose.ts";
 import { readCsv, readObjects } from "./table.ts";
 import { isTerminalBenchTrial, readTerminalBench } from "./terminal-bench.ts";
 import { atifTrial, dshTrials } from "./trajectories.ts";

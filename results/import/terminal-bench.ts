@@ -4,7 +4,9 @@ import { basename, dirname, join, resolve } from "node:path";
 import type { ErrorLabel, FailureLabel } from "../record.ts";
 import { type Found, labelledOutcome, type Outcome } from "./found.ts";
 import { harborProfile } from "./harbor-profile.ts";
-import { instantOf, type Loose, msBetween, objectOf, readJson, reportedUsage, textOf } from "./loose.ts";
+import { readJson } from "./json-files.ts";
+import { instantOf, type Loose, msBetween, objectOf, textOf } from "./loose.ts";
+import { reportedUsage } from "./usage.ts";
 
 export const FAILURE_MODES = new Map<string, FailureLabel | ErrorLabel | null>([
   ["none", null],

@@ -6,8 +6,9 @@ import { atifModel, readAtif } from "./atif.ts";
 import { type Cells, COLUMN_NAMES, type ColumnName, readCells } from "./cells.ts";
 import { readSession, type Session } from "./dsh.ts";
 import type { Found, Hints } from "./found.ts";
-import { type Loose, msBetween, objectOf, textOf, totalUsage } from "./loose.ts";
+import { type Loose, msBetween, objectOf, textOf } from "./loose.ts";
 import { fieldsOf, givenCells } from "./table.ts";
+import { totalUsage } from "./usage.ts";
 
 /** `load` reads the root again, so that a folder of trajectories is never in memory at once. */
 export function atifTrial(

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { harnessgrid, writeFiles } from "../support/cli.ts";
+import { harnessgrid, scratch, writeFiles } from "../support/cli.ts";
 import { bash, project, scriptedModel, task, turns } from "../support/grids.ts";
 import { available } from "../support/needs.ts";
 
@@ -89,4 +89,10 @@ test.runIf(hasHarbor)("exported ATIF passes Harbor's own validator", async () =>
   const validate = (file) =>
     execa(HARBOR, ["-m", "harbor.utils.trajectory_validator", file], { cwd: dir, reject: false });
   expect(await Promise.all([exported, "spoilt.json"].map(validate))).toMatchObject([{ exitCode: 0 }, { exitCode: 1 }]);
+});
+
+test("cat ends quietly when its reader has had enough", async () => {
+  const printing = harnessgrid(["cat", "agent.log"], { cwd: scratch({ "agent.log": "line\n".repeat(2_000_000) }) });
+  printing.stdout.once("data", () => printing.stdout.destroy());
+  expect(await printing).toMatchObject({ exitCode: 0, stderr: "" });
 });

@@ -1,5 +1,4 @@
 // The table of tasks by cells, in which a row opens to its trials.
-
 import { Fragment, type VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import type { Counts } from "../../../analysis/cells.ts";

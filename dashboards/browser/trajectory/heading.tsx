@@ -1,5 +1,4 @@
 // What an attempt was, how it ended and what it used.
-
 import Big from "big.js";
 import type { VNode } from "preact";
 import { counted, formatCount, formatDuration } from "../../../analysis/formats.ts";

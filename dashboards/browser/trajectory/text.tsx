@@ -1,5 +1,4 @@
 // The only way that text from a task, a tool or a model reaches the page.
-
 import type { ComponentChildren, VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { counted } from "../../../analysis/formats.ts";
