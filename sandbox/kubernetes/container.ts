@@ -17,6 +17,7 @@ import {
 import { isRoot } from "../users.ts";
 import { type Remote, tailOf } from "./exec.ts";
 import type { Pod } from "./pod.ts";
+import { KEEPER } from "./spec.ts";
 
 /** A container that is reached through the API server and BusyBox, and not through the channel. */
 export class Container implements Service {
@@ -33,16 +34,16 @@ export class Container implements Service {
   }
 
   /** Runs a script in BusyBox's shell, as root. Input is counted out, since an older API server cannot close it. */
-  async script(script: string): Promise<Remote> {
+  async #script(script: string): Promise<Remote> {
     const read = `eval "$(${this.#busybox} head -c ${Buffer.byteLength(script)})"`;
     const remote = await this.#pod.open(this.#name, [this.#busybox, "sh", "-c", read]);
     remote.stdin.write(script);
     return remote;
   }
 
-  /** Like `script`, to its end or first failure. Resolves to the last of its output. */
+  /** Like `#script`, to its end or first failure. Resolves to the last of its output. */
   async must(what: string, script: string): Promise<string> {
-    return succeeded(what, await this.script(`set -e; ${script}`));
+    return succeeded(what, await this.#script(`set -e; ${script}`));
   }
 
   /** Starts a program as the service would be: with its user, folder and variables. */
@@ -53,7 +54,7 @@ export class Container implements Service {
     const [name, group] = user.split(":");
     // With no namespace to enter, nsenter only changes the user. BusyBox has nothing else that takes any number.
     const become = isRoot(user) ? "" : `${box} nsenter -F -S "\${uid:-$user}" -G "\${gid:-\${group:-0}}" --`;
-    return this.script(`exec </dev/null 2>&1; user=${quote(name || "0")} group=${quote(group ?? "")}
+    return this.#script(`exec </dev/null 2>&1; user=${quote(name || "0")} group=${quote(group ?? "")}
       field() { ${box} awk -F: -v key="$2" -v n="$3" '$1 == key || $3 == key { print $n; exit }' "/etc/$1" 2>/dev/null; }
       uid=$(field passwd "$user" 3) home=$(field passwd "$user" 6)
       gid=$(if [ "$group" ]; then field group "$group" 3; else field passwd "$user" 4; fi)
@@ -83,7 +84,7 @@ export class Container implements Service {
     const { readArchive } = await import("../archive.ts");
     const { dir, base } = posix.parse(posix.resolve(path));
     const name = quote(`./${base}`);
-    const { stdout, stderr, ended, abandon } = await this.script(
+    const { stdout, stderr, ended, abandon } = await this.#script(
       `cd ${quote(dir)} && { [ -e ${name} ] || [ -L ${name} ]; } || exit 0; ${this.#busybox} tar -cf - ${name}`,
     );
     stderr.resume();
@@ -106,6 +107,10 @@ export class Container implements Service {
     for (const piece of archive) remote.stdin.write(piece);
     await succeeded(`copy files to ${this.#name}`, remote);
   }
+}
+
+export function keeperOf(pod: Pod): Container {
+  return new Container(pod, KEEPER, "busybox");
 }
 
 async function succeeded(what: string, { stdout, stderr, ended }: Remote): Promise<string> {

@@ -3,12 +3,12 @@ import type { Finding } from "../../support/finding.ts";
 import { quote } from "../quote.ts";
 import type { Environment } from "../types.ts";
 import { type Cluster, openCluster } from "./cluster.ts";
-import { Container } from "./container.ts";
+import { keeperOf } from "./container.ts";
 import { networkScript, podNetwork } from "./network.ts";
 import { Pod } from "./pod.ts";
 import { ProcessLimits } from "./process-limit.ts";
 import { openBuilder } from "./provider.ts";
-import { bareKeeper, bareSpec, KEEPER } from "./spec.ts";
+import { bareKeeper, bareSpec } from "./spec.ts";
 
 const PENDING_SEC = 180;
 const PORT = 8080;
@@ -53,7 +53,7 @@ async function checkPods(cluster: Cluster, arch: string, image: string, processe
   const setUp = async (pod: Pod): Promise<string> => {
     const { spec: placed, status = {} } = await pod.start(spec, undefined);
     await limits.require(pod, placed?.nodeName ?? "", processes);
-    await new Container(pod, KEEPER, "busybox").must("set the pod up", networkScript(network, status, settings));
+    await keeperOf(pod).must("set the pod up", networkScript(network, status, settings));
     return status.podIP ?? "";
   };
   const [caller, callee] = [new Pod(cluster), new Pod(cluster)];
@@ -63,8 +63,7 @@ async function checkPods(cluster: Cluster, arch: string, image: string, processe
     await Promise.allSettled(starts);
     const [address = ""] = await Promise.all(starts);
     const call = `printf 'GET / HTTP/1.0\\r\\n\\r\\n' | nc -w 3 ${quote(address)} ${PORT}`;
-    const isReached = async (from: Pod): Promise<boolean> =>
-      (await new Container(from, KEEPER, "busybox").exec(call)).output.includes("HTTP/");
+    const isReached = async (from: Pod): Promise<boolean> => (await keeperOf(from).exec(call)).output.includes("HTTP/");
     // Or silence would prove nothing.
     if (!(await isReached(callee))) throw new Error("a pod cannot reach its own address");
     if (!(await isReached(caller)))

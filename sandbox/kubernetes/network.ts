@@ -9,6 +9,9 @@ import type { Settings } from "./settings.ts";
 /** `closed` is loopback alone. `fenced` reaches the world and no other pod. `open` is the pod network as it is. */
 export type PodNetwork = "closed" | "fenced" | "open";
 
+/** Where a pod's containers reach each other. */
+export const LOOPBACK = "127.0.0.1";
+
 /** Where clusters have their pods and services, and clouds their metadata. */
 const PRIVATE = "10.0.0.0/8 100.64.0.0/10 169.254.0.0/16 172.16.0.0/12 192.168.0.0/16 198.18.0.0/15 240.0.0.0/4";
 

@@ -39,7 +39,6 @@ export class Pod {
   readonly #cluster: Cluster;
   readonly #remotes = new Set<Remote>();
   #lease: Lease | undefined;
-  #end: Promise<End> | undefined;
   #removal: Promise<void> | undefined;
 
   constructor(cluster: Cluster) {
@@ -104,16 +103,14 @@ export class Pod {
   }
 
   /** Waits for the status to show that `main` has ended, and why. */
-  awaitEnd(): Promise<End> {
+  async awaitEnd(): Promise<End> {
     let end: End | undefined;
     const hasEnded = async (): Promise<boolean> => {
       end = this.#removal ? {} : endOf(await this.#read());
       return end !== undefined;
     };
-    this.#end ??= poll(() => hasEnded().catch(() => false), STATUS_LAG_MS).then(
-      () => end ?? { reason: "the connection to the pod was lost" },
-    );
-    return this.#end;
+    await poll(() => hasEnded().catch(() => false), STATUS_LAG_MS);
+    return end ?? { reason: "the connection to the pod was lost" };
   }
 
   /** A lost node's pods go on looking as if they ran, so this asks the node. Any answer will do: the pod may be full. */

@@ -1,10 +1,10 @@
 // Only the kubelet can limit a pod's processes, and it tells a pod nothing of that limit. So each node's is tried.
 import { quote } from "../quote.ts";
 import { SandboxError, SetupError } from "../types.ts";
-import { Container } from "./container.ts";
+import { keeperOf } from "./container.ts";
+import { Once } from "./once.ts";
 import type { Pod } from "./pod.ts";
 import type { Settings } from "./settings.ts";
-import { KEEPER } from "./spec.ts";
 
 /** Half of the process ids that a small machine has. */
 const MOST_TRIED = 16_384;
@@ -31,7 +31,7 @@ export class ProcessLimits {
   /** Set once a node has been found without a limit, so that a run does not start pod after pod to hear the same. */
   refusal: SetupError | undefined;
   readonly #settings: Settings;
-  readonly #byNode = new Map<string, Promise<void>>();
+  readonly #byNode = new Once<void>();
 
   constructor(settings: Settings) {
     this.#settings = settings;
@@ -40,14 +40,11 @@ export class ProcessLimits {
   /** Rejects unless the pod's node holds it to `cap`. Nothing else may be starting in the pod. */
   require(pod: Pod, node: string, cap: number): Promise<void> {
     if (this.#settings.allow.includes("unlimited-processes")) return Promise.resolve();
-    const check = this.#byNode.get(node) ?? this.#check(pod, node, Math.min(cap, MOST_TRIED));
-    this.#byNode.set(node, check);
-    check.catch(() => this.#byNode.delete(node));
-    return check;
+    return this.#byNode.for(node, () => this.#check(pod, node, Math.min(cap, MOST_TRIED)));
   }
 
   async #check(pod: Pod, node: string, most: number): Promise<void> {
-    const said = await new Container(pod, KEEPER, "busybox").must("try the limit on processes", probe(most));
+    const said = await keeperOf(pod).must("try the limit on processes", probe(most));
     if (said.includes("can't fork")) return;
     if (!said.includes("no limit")) throw new SandboxError(`cannot try the limit on processes: ${said}`);
     this.refusal = new SetupError(

@@ -8,15 +8,16 @@ import { Images } from "../docker/images.ts";
 import { openEngine, platformOf } from "../docker/provider.ts";
 import { Survey } from "../docker/survey.ts";
 import { isAlways, proxyOnlyRefusal } from "../network/policy.ts";
-import { type Environment, MAIN, type Mount, type Platform, type Sandbox, type SandboxProvider } from "../types.ts";
+import type { Environment, Mount, Platform, Sandbox, SandboxProvider } from "../types.ts";
 import { type Cluster, openCluster } from "./cluster.ts";
 import { clusterLeftovers } from "./leftovers.ts";
 import { podNetwork } from "./network.ts";
+import { Once } from "./once.ts";
 import { Pod } from "./pod.ts";
 import { ProcessLimits } from "./process-limit.ts";
 import { unmappable } from "./refusals.ts";
 import { Registry } from "./registry.ts";
-import { ARCH_LABEL, type Blueprint, gpuNodes, podSpec } from "./spec.ts";
+import { ARCH_LABEL, type Blueprint, gpuNodes, podSpec, projectOf } from "./spec.ts";
 import { startPod } from "./start.ts";
 
 export async function openKubernetes(): Promise<SandboxProvider> {
@@ -46,7 +47,7 @@ class KubernetesProvider implements SandboxProvider {
   readonly #survey: Survey;
   readonly #limits: ProcessLimits;
   readonly #refusals = new Map<string, string | undefined>();
-  readonly #rehearsals = new Map<string, Promise<string | undefined>>();
+  readonly #rehearsals = new Once<string | undefined>();
   /** The run's, from `prepare`. A pod can wait for a node for longer than anyone who has pressed Ctrl-C. */
   #interrupt: AbortSignal | undefined;
   #sweep: Promise<void> | undefined;
@@ -105,14 +106,9 @@ class KubernetesProvider implements SandboxProvider {
 
     // Most of a suite's pods differ only in their images, so one dry run answers for them all.
     const reference = settings.registry;
-    const images = new Map(
-      Object.keys(draft.compose?.project.services ?? { [MAIN]: {} }).map((name) => [name, reference]),
-    );
+    const images = new Map(Object.keys(projectOf(draft).services).map((name) => [name, reference]));
     const spec = podSpec({ ...draft, images, keeper: { reference, copies: [] } });
-    const key = JSON.stringify(spec);
-    const rehearsal = this.#rehearsals.get(key) ?? new Pod(this.#cluster).rehearse(spec);
-    this.#rehearsals.set(key, rehearsal);
-    const refusal = await rehearsal;
+    const refusal = await this.#rehearsals.for(JSON.stringify(spec), () => new Pod(this.#cluster).rehearse(spec));
     if (!refusal?.includes("NET_ADMIN")) return refusal;
     if (network === "closed") return `its network policy cannot be enforced, as ${refusal}`;
     return `it cannot be kept from other trials, as ${refusal}. If a NetworkPolicy does that, add "pod-network" to "allow" in ${settings.file}`;

@@ -1,5 +1,5 @@
 // Images are built or pulled by the user's Docker engine, and reach the nodes through the user's registry.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { realpathSync, statSync } from "node:fs";
 import { basename, dirname, posix } from "node:path";
 import { Readable } from "node:stream";
@@ -13,13 +13,14 @@ import { type Images, imageName } from "../docker/images.ts";
 import { pushedTag } from "../docker/leftovers.ts";
 import { fingerprint } from "../docker/mounts.ts";
 import { type Environment, type Mount, SandboxError, SetupError } from "../types.ts";
+import { Once } from "./once.ts";
 import type { Settings } from "./settings.ts";
 
 const PARALLEL_PUSHES = 4;
 const PUSH_TIMEOUT_MS = 3_600_000;
 const SHELF = "harnessgrid-files";
 
-export interface Published {
+interface Published {
   /** As the nodes pull it. Its tag is its ID, so it never names another image. */
   reference: string;
   info: Docker.ImageInspectInfo;
@@ -39,7 +40,9 @@ export class Registry {
   readonly #arch: string;
   /** Set if the engine's own would be wrong for the nodes. */
   readonly #platform: string | undefined;
-  readonly #done = new Map<string, Promise<unknown>>();
+  readonly #pushes = new Once<void>();
+  readonly #keepers = new Once<KeeperImage>();
+  readonly #ownGate = new Once<string | undefined>();
   readonly #limit = pLimit(PARALLEL_PUSHES);
 
   /** `arch` is the nodes'. */
@@ -59,18 +62,18 @@ export class Registry {
       throw new SetupError(`the image ${name} is for ${info.Architecture}, and the nodes are ${this.#arch}`);
     }
     const tag = pushedTag(info.Id);
-    await this.#once(info.Id, () => this.#limit(() => this.#push(info.Id, tag, signal)));
+    await this.#pushes.for(info.Id, () => this.#limit(() => this.#push(info.Id, tag, signal)));
     return { reference: `${this.#settings.registry}:${tag}`, info };
   }
 
   async gate(environment: Environment, signal?: AbortSignal): Promise<string> {
     const { ownNodeImage, PUBLIC_NODE_IMAGE } = await import("../docker/gate-image.ts");
-    const own = this.#platform ? undefined : await this.#once("gate", () => ownNodeImage(this.#engine));
+    const own = this.#platform ? undefined : await this.#ownGate.for("", () => ownNodeImage(this.#engine));
     return (await this.publish({ image: own ?? PUBLIC_NODE_IMAGE }, environment, signal)).reference;
   }
 
   keeper(mounts: Mount[], environment: Environment, signal?: AbortSignal): Promise<KeeperImage> {
-    return this.#once(JSON.stringify(mounts), async () => {
+    return this.#keepers.for(JSON.stringify(mounts), async () => {
       const busybox = await this.publish({ image: this.#settings.busybox_image }, environment, signal);
       if (mounts.length === 0) return { reference: busybox.reference, copies: [] };
       const sources = mounts.map(({ source }) => realpathSync(source));
@@ -93,10 +96,7 @@ export class Registry {
       const stats = statSync(source);
       return stats.isDirectory() ? fingerprint(source) : [source, stats.size, stats.mtimeMs];
     });
-    const tag = createHash("sha256")
-      .update(JSON.stringify([busybox, states]))
-      .digest("hex")
-      .slice(0, 32);
+    const tag = hash("sha256", JSON.stringify([busybox, states])).slice(0, 32);
     const name = `${SHELF}:${tag}`;
     if (await docker.getImage(name).inspect().catch(unlessMissing)) return name;
 
@@ -123,13 +123,5 @@ export class Registry {
         throw new SandboxError(`cannot push to ${registry}: ${verdict}`);
       throw new SetupError(`cannot push to ${registry}: ${verdict}. Run "docker login ${registry.split("/")[0]}".`);
     });
-  }
-
-  /** What fails is tried again for the next attempt. */
-  #once<Result>(key: string, work: () => Promise<Result>): Promise<Result> {
-    const result = (this.#done.get(key) as Promise<Result> | undefined) ?? work();
-    this.#done.set(key, result);
-    result.catch(() => this.#done.delete(key));
-    return result;
   }
 }

@@ -1,15 +1,15 @@
 // A trial's pod. Its containers only wait: what runs in them, and with which variables, comes later from the runner.
-import type { V1Container, V1PodSpec, V1ResourceRequirements, V1Volume, V1VolumeMount } from "@kubernetes/client-node";
-import { capsOf } from "../caps.ts";
+import type { V1Container, V1PodSpec, V1VolumeMount } from "@kubernetes/client-node";
 import { PLAIN_BASH } from "../channel.ts";
-import type { ComposeService, Project } from "../compose/model.ts";
-import type { Storage } from "../compose/storage.ts";
+import type { Project } from "../compose/model.ts";
 import { quote } from "../quote.ts";
 import { type Environment, MAIN } from "../types.ts";
 import { cacheEntry, fillCache, NODE_CACHE } from "./harness-files.ts";
 import { type PodNetwork, podNetwork } from "./network.ts";
 import type { KeeperImage } from "./registry.ts";
+import { HELPER_RESOURCES, resourcesOf } from "./resources.ts";
 import type { Settings } from "./settings.ts";
+import { type Compose, diskVolumes, isInMemory, keeperPath, Volumes } from "./volumes.ts";
 
 /** Holds the far end of the channel, out of the agent's reach, and sets the pod up. */
 export const KEEPER = "keeper";
@@ -20,6 +20,8 @@ export const PIPES = "/dev/.harnessgrid-pipes";
 const TOOLS = "/dev/.harnessgrid-tools";
 /** In every container of a task with sidecars, whose images may have no shell. */
 export const BUSYBOX = `${TOOLS}/busybox`;
+/** Where the keeper leaves one for `main`, which saves most pods a container to start. */
+export const MAIN_BUSYBOX = `${PIPES}/busybox`;
 /** Where the keeper has the folders that `main` is shown. */
 export const SHOWN = "/shown";
 export const ARCH_LABEL = "kubernetes.io/arch";
@@ -28,37 +30,28 @@ export const ARCH_LABEL = "kubernetes.io/arch";
 const idle = (busybox: string): string => `while :; do ${busybox} sleep 86400 & wait; done`;
 const AWAIT_CHANNEL = `until [[ -p ${PIPES}/err ]]; do sleep 0.01; done; exec <${PIPES}/in >${PIPES}/out 2>${PIPES}/err
   IFS= read -r -d "" hg_boot; eval "$hg_boot"`;
-const UNSTATED_MB = 256;
-const HELPER_RESOURCES = {
-  requests: { cpu: "10m", memory: "32Mi", "ephemeral-storage": "16Mi" },
-  limits: { cpu: "1", memory: "512Mi", "ephemeral-storage": "8Gi" },
-};
 
 export interface Blueprint {
   settings: Settings;
   arch: string;
   environment: Environment;
-  compose?: { project: Project; storage: Storage } | undefined;
+  compose?: Compose | undefined;
   /** By service. */
   images: Map<string, string>;
   keeper: KeeperImage;
   gate?: string | undefined;
 }
 
-/** Where the keeper has a volume, by its name in the compose file. */
-export function keeperPath(volume: string): string {
-  return `/volumes/${volume}`;
+/** A task with no compose file has one service. */
+export function projectOf({ compose }: Pick<Blueprint, "compose">): Project {
+  return compose?.project ?? { services: { [MAIN]: {} } };
 }
 
 /** A service's name may be longer than a container's, and hold more kinds of character. */
 export function containerName(project: Project, service: string): string {
-  const index = Object.keys(project.services).indexOf(service);
-  return service === MAIN
-    ? MAIN
-    : `${service
-        .toLowerCase()
-        .replace(/[^a-z0-9]/g, "")
-        .slice(0, 40)}sidecar${index}`;
+  if (service === MAIN) return MAIN;
+  const plain = service.toLowerCase().replace(/[^a-z0-9]/g, "");
+  return `${plain.slice(0, 40)}sidecar${Object.keys(project.services).indexOf(service)}`;
 }
 
 /** The nodes with a GPU that will do, or undefined if the settings name none. */
@@ -72,7 +65,7 @@ export function podSpec(blueprint: Blueprint): V1PodSpec {
   const volumes = new Volumes();
   const network = podNetwork(settings, environment);
   const tools = compose ? [volumes.mount("/tools", TOOLS, true)] : [];
-  const project = compose?.project ?? { services: { [MAIN]: {} } };
+  const project = projectOf(blueprint);
 
   const cache = settings.node_cache && keeper.copies.length > 0 && volumes.ofNode(settings.node_cache, NODE_CACHE);
   const shown = keeper.copies.map(({ folder }) =>
@@ -104,11 +97,11 @@ export function podSpec(blueprint: Blueprint): V1PodSpec {
   const helpers: V1Container[] = [
     {
       ...bareKeeper(keeper.reference, network),
-      command: ["sh", "-c", `cd ${PIPES} && mkfifo in out err && ${idle("busybox")}`],
+      command: ["sh", "-c", `cd ${PIPES} && cp /bin/busybox . && mkfifo in out err && ${idle("busybox")}`],
       volumeMounts: onePerPath([
         volumes.mount("/pipes", PIPES),
         ...(cache ? [] : shown.map(({ name, mountPath }) => ({ name, mountPath: SHOWN + mountPath }))),
-        ...[...(compose?.storage.folders.keys() ?? [])].map((name) => volumes.mount(name, keeperPath(name))),
+        ...(compose ? diskVolumes(compose) : []).map((name) => volumes.mount(name, keeperPath(name))),
       ]),
     },
   ];
@@ -165,11 +158,7 @@ function onePerPath(mounts: V1VolumeMount[]): V1VolumeMount[] {
 }
 
 /** They hand out BusyBox and, as Docker does, fill an empty volume with what an image has at its place. */
-function initContainers(
-  { keeper, images }: Blueprint,
-  { project, storage }: NonNullable<Blueprint["compose"]>,
-  volumes: Volumes,
-): V1Container[] {
+function initContainers({ keeper, images }: Blueprint, { project, storage }: Compose, volumes: Volumes): V1Container[] {
   const tools = volumes.mount("/tools", TOOLS);
   const seeds = [...storage.mounts].flatMap(([service, mounts]) =>
     mounts.flatMap(({ type, source, target, volume }) => {
@@ -187,65 +176,4 @@ function initContainers(
   return [{ image: keeper.reference, command: ["cp", "/bin/busybox", BUSYBOX], volumeMounts: [tools] }, ...seeds].map(
     (container, index) => ({ ...container, name: `setup${index}`, resources: HELPER_RESOURCES }),
   );
-}
-
-function isInMemory({ volumes }: Project, name: string): boolean {
-  return volumes?.[name]?.driver_opts?.type === "tmpfs";
-}
-
-/**
- * What a task states is both asked for and its limit, so that a busy node does not change a score. The compose file's
- * own value wins. Where nothing is stated, the limit is the cap, and little is asked for.
- */
-function resourcesOf(service: ComposeService, task: Partial<Environment>): V1ResourceRequirements {
-  const { limits } = service.deploy?.resources ?? {};
-  const caps = capsOf(task);
-  const mebibytes = (amount: number): string => `${Math.ceil(amount)}Mi`;
-  const cpus = Number(service.cpus ?? limits?.cpus ?? task.cpus);
-  const memory = service.mem_limit ?? limits?.memory ?? (task.memoryMb && mebibytes(task.memoryMb));
-  const stated = {
-    ...(cpus ? { cpu: `${Math.ceil(cpus * 1000)}m` } : {}),
-    ...(memory ? { memory: String(memory) } : {}),
-    ...(task.gpus && { "nvidia.com/gpu": String(task.gpus.count) }),
-  };
-  const storage = task.storageMb ?? Math.min(caps.diskMb, UNSTATED_MB);
-  const little = { cpu: "100m", memory: mebibytes(Math.min(caps.memoryMb, UNSTATED_MB)) };
-  return {
-    requests: { ...little, "ephemeral-storage": mebibytes(storage), ...stated },
-    limits: { memory: mebibytes(caps.memoryMb), "ephemeral-storage": mebibytes(caps.diskMb), ...stated },
-  };
-}
-
-/** The pod's volumes. Ours have keys with a slash, which a compose file's cannot have. */
-class Volumes {
-  readonly #byKey = new Map<string, V1Volume>();
-
-  get all(): V1Volume[] {
-    return [...this.#byKey.values()];
-  }
-
-  mount(key: string, mountPath: string, readOnly = false, inMemory = false): V1VolumeMount {
-    const volume = this.#byKey.get(key) ?? {
-      name: `v${this.#byKey.size}`,
-      emptyDir: inMemory ? { medium: "Memory" } : {},
-    };
-    this.#byKey.set(key, volume);
-    return { name: volume.name, mountPath, readOnly };
-  }
-
-  ofNode(path: string, mountPath: string): V1VolumeMount {
-    this.#byKey.set("/node", { name: "node", hostPath: { path, type: "DirectoryOrCreate" } });
-    return { name: "node", mountPath };
-  }
-
-  ofService(name: string, service: ComposeService, compose: Blueprint["compose"]): V1VolumeMount[] {
-    const inMemory = (path: string): V1VolumeMount => this.mount(`/memory/${name}${path}`, path, false, true);
-    const paths = [(service.tmpfs as string[] | string | undefined) ?? []].flat().map((it) => it.replace(/:.*/, ""));
-    const mounts = (compose?.storage.mounts.get(name) ?? []).flatMap(({ type, source, target, read_only }) => {
-      if (type === "tmpfs") return [inMemory(target)];
-      // A volume with no name is one container's own, as its files are anyway.
-      return source && compose ? [this.mount(source, target, read_only, isInMemory(compose.project, source))] : [];
-    });
-    return [...[...paths, ...(service.shm_size ? ["/dev/shm"] : [])].map(inMemory), ...mounts];
-  }
 }

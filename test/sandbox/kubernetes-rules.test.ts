@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { networkScript } from "../../sandbox/kubernetes/network.ts";
-import { overuseOf } from "../../sandbox/kubernetes/node-room.ts";
+import { withOveruse } from "../../sandbox/kubernetes/overuse.ts";
 import { endOf, rejectionOf } from "../../sandbox/kubernetes/status.ts";
 import { harnessgrid, scratch } from "../support/cli.ts";
 import { project } from "../support/grids.ts";
@@ -35,20 +35,55 @@ test("a pod whose address the fence would let others reach is refused", () => {
   }
 });
 
-test("a pod that took most of its node before it was evicted passed its cap", () => {
-  // 8 GiB of memory, and 10 GiB of free disk.
-  const room = "room 8388608 2621440 4096";
-  const fateAfter = (amount, resource, environment = {}) => {
-    const use = `Container main was using ${amount}, request is 256Mi, has larger consumption of ${resource}. `;
-    return overuseOf(`The node was low on resource: ${resource}. ${use}`, room, environment);
-  };
-  expect([
-    fateAfter("9437184Ki", "ephemeral-storage"),
-    fateAfter("7Gi", "memory"),
-    fateAfter("4000Mi", "ephemeral-storage"),
-    fateAfter("9437184", "memory"),
-    fateAfter("9Gi", "ephemeral-storage", { storageMb: 10_000 }),
-  ]).toEqual(["out-of-disk", "out-of-memory", undefined, undefined, undefined]);
+const NODE = { nodeMemoryMb: 8_192, freeMemoryMb: [6_000], firstFreeDiskMb: 20_480 };
+
+test("an evicted pod passed its cap if it took over half of what its node had to give", () => {
+  // The kubelet's words. It gives a threshold that was set as a share in bytes, and any other as it was written.
+  const low = (resource, threshold, use = "") =>
+    `the cluster ended the pod (Evicted): The node was low on resource: ${resource}. Threshold quantity: ${threshold}, available: 1Ki. ${
+      use && `Container main was using ${use}, request is 256Mi, has larger consumption of ${resource}. `
+    }`;
+  const disk = (...rest) => low("ephemeral-storage", ...rest);
+  const cases = [
+    ["out-of-disk", disk("10Mi", "11534336Ki")],
+    // The kubelet's figure is old, or missing.
+    ["out-of-disk", disk("10Mi", "300Mi"), { diskMb: 11_000 }],
+    ["out-of-disk", disk("15Gi"), { diskMb: 3_000 }],
+    ["out-of-disk", disk("16106127360"), { diskMb: 3_000 }],
+    [undefined, disk("15G"), { diskMb: 3_000 }],
+    [undefined, disk("15Gi"), { diskMb: 3_000 }, { storageMb: 4_000 }],
+    [undefined, disk("15Gi"), { diskMb: 3_000 }, { grants: { caps: { diskMb: 4_000 } } }],
+    [undefined, disk("20Gi", "900Mi")],
+    [undefined, disk("10Mi")],
+    [undefined, "the pod was deleted or evicted", { diskMb: 11_000, memoryMb: 7_000 }],
+    ["out-of-memory", low("memory", "100Mi", "5Gi")],
+    ["out-of-memory", low("memory", "100Mi"), { memoryMb: 5_000 }],
+    [undefined, low("memory", "100Mi", "3Gi"), { diskMb: 11_000 }],
+    [undefined, low("memory", "100Mi", "5Gi"), {}, { memoryMb: 6_000 }],
+  ];
+  expect(
+    cases.map(
+      ([, reason, usage, environment = {}]) => withOveruse({ reason }, { ...NODE, ...usage }, environment).fate,
+    ),
+  ).toEqual(cases.map(([fate]) => fate));
+});
+
+test("a pod that is killed for memory is innocent if its node was short and it held little", () => {
+  const own = { fate: "out-of-memory" };
+  const nodes = { reason: "its node ran out of memory" };
+  const short = [3_000, 200, 5_000];
+  const cases = [
+    [own, { memoryMb: 50 }],
+    [nodes, { freeMemoryMb: short, memoryMb: 50 }],
+    [nodes, { freeMemoryMb: short }],
+    [own, { freeMemoryMb: short, memoryMb: 4_000 }],
+    [own, { freeMemoryMb: short, memoryMb: 190 }, { memoryMb: 200 }],
+    [own, { freeMemoryMb: short, memoryMb: 1_200, growthMb: 500 }, { memoryMb: 2_000 }],
+    [nodes, { freeMemoryMb: short, memoryMb: 4_000 }, { memoryMb: 6_000 }],
+  ];
+  expect(cases.map(([, usage, environment = {}]) => withOveruse(own, { ...NODE, ...usage }, environment))).toEqual(
+    cases.map(([end]) => end),
+  );
 });
 
 test("a pod that its node turned away is told from one that it evicted", () => {
