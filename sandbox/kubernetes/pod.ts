@@ -102,11 +102,11 @@ export class Pod {
     return remote;
   }
 
-  /** Waits for the status to show that `main` has ended, and why. */
-  async awaitEnd(): Promise<End> {
+  /** Waits for the status to show that the container has ended, and why. */
+  async awaitEnd(container: string): Promise<End> {
     let end: End | undefined;
     const hasEnded = async (): Promise<boolean> => {
-      end = this.#removal ? {} : endOf(await this.#read());
+      end = this.#removal ? {} : endOf(await this.#read(), container);
       return end !== undefined;
     };
     await poll(() => hasEnded().catch(() => false), STATUS_LAG_MS);

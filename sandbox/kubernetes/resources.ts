@@ -8,6 +8,8 @@ export const HELPER_RESOURCES = {
   requests: { cpu: "10m", memory: "32Mi", "ephemeral-storage": "16Mi" },
   limits: { cpu: "1", memory: "512Mi", "ephemeral-storage": "8Gi" },
 };
+/** As much memory as it has on Docker. */
+export const GATE_RESOURCES = { ...HELPER_RESOURCES, limits: { ...HELPER_RESOURCES.limits, memory: "1Gi" } };
 
 /**
  * What a task states is both asked for and its limit, so that a busy node does not change a score. The compose file's

@@ -1,13 +1,13 @@
 // A trial's pod. Its containers only wait: what runs in them, and with which variables, comes later from the runner.
 import type { V1Container, V1PodSpec, V1VolumeMount } from "@kubernetes/client-node";
-import { PLAIN_BASH } from "../channel.ts";
+import { KILLED, PLAIN_BASH } from "../channel.ts";
 import type { Project } from "../compose/model.ts";
 import { quote } from "../quote.ts";
 import { type Environment, MAIN } from "../types.ts";
 import { cacheEntry, fillCache, NODE_CACHE } from "./harness-files.ts";
 import { type PodNetwork, podNetwork } from "./network.ts";
 import type { KeeperImage } from "./registry.ts";
-import { HELPER_RESOURCES, resourcesOf } from "./resources.ts";
+import { GATE_RESOURCES, HELPER_RESOURCES, resourcesOf } from "./resources.ts";
 import type { Settings } from "./settings.ts";
 import { type Compose, diskVolumes, isInMemory, keeperPath, Volumes } from "./volumes.ts";
 
@@ -30,6 +30,9 @@ export const ARCH_LABEL = "kubernetes.io/arch";
 const idle = (busybox: string): string => `while :; do ${busybox} sleep 86400 & wait; done`;
 const AWAIT_CHANNEL = `until [[ -p ${PIPES}/err ]]; do sleep 0.01; done; exec <${PIPES}/in >${PIPES}/out 2>${PIPES}/err
   IFS= read -r -d "" hg_boot; eval "$hg_boot"`;
+/** It ends after the relay, since only a container that has ended is said to have run out of memory. */
+const AWAIT_RELAY = `process.on("SIGTERM", () => {}); let has;
+  setInterval(() => { const had = has; has = fs.readdirSync("/proc").some((pid) => pid > 1); if (had && !has) process.exit(${KILLED}); }, 500)`;
 
 export interface Blueprint {
   settings: Settings;
@@ -105,10 +108,7 @@ export function podSpec(blueprint: Blueprint): V1PodSpec {
       ]),
     },
   ];
-  if (gate) {
-    const command = ["node", "-e", "process.on('SIGTERM', () => {}); setInterval(() => {}, 1e9)"];
-    helpers.push({ name: GATE, image: gate, command, resources: HELPER_RESOURCES });
-  }
+  if (gate) helpers.push({ name: GATE, image: gate, command: ["node", "-e", AWAIT_RELAY], resources: GATE_RESOURCES });
   const first = compose ? initContainers(blueprint, compose, volumes) : [];
   if (cache) {
     const command = ["sh", "-c", fillCache(keeper)];

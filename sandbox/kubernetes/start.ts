@@ -2,6 +2,7 @@
 import { once } from "node:events";
 import type Docker from "dockerode";
 import { capsOf } from "../caps.ts";
+import { KILLED } from "../channel.ts";
 import type { ComposeService } from "../compose/model.ts";
 import { bootMain, definedIn } from "../docker/main.ts";
 import { hostNames } from "../docker/trial-file.ts";
@@ -16,7 +17,7 @@ import { withOveruse } from "./overuse.ts";
 import { Pod } from "./pod.ts";
 import type { ProcessLimits } from "./process-limit.ts";
 import { type Member, startServices } from "./services.ts";
-import { type Blueprint, BUSYBOX, containerName, KEEPER, podSpec, projectOf } from "./spec.ts";
+import { type Blueprint, BUSYBOX, containerName, GATE, KEEPER, podSpec, projectOf } from "./spec.ts";
 import type { End } from "./status.ts";
 import { openChannel, openGate } from "./streams.ts";
 import { UsageWatch } from "./usage.ts";
@@ -37,10 +38,10 @@ export async function startPod(
   const ended = new AbortController();
   const watch = new UsageWatch(pod, blueprint);
   let end: Promise<End> | undefined;
-  const awaitEnd = (): Promise<End> => {
+  const awaitEnd = (container = MAIN): Promise<End> => {
     // As it was then, and not once the node has recovered.
     const { usage } = watch;
-    end ??= pod.awaitEnd().then((told) => withOveruse(told, usage, environment));
+    end ??= pod.awaitEnd(container).then((told) => withOveruse(told, usage, environment));
     return end;
   };
   let crashOfGate: number | undefined;
@@ -48,7 +49,8 @@ export async function startPod(
   const lose = (error: SandboxError, gateStatus?: number): void => {
     crashOfGate ??= gateStatus;
     pod.disconnect();
-    void awaitEnd().then(({ reason }) => ended.abort(reason ? new SandboxError(reason) : error));
+    const first = gateStatus === KILLED ? GATE : MAIN;
+    void awaitEnd(first).then(({ reason }) => ended.abort(reason ? new SandboxError(reason) : error));
   };
   const destroy = (): Promise<void> => {
     ended.abort(new SandboxError("the sandbox is closed"));

@@ -41,14 +41,14 @@ export function disruptionOf(pod: V1Pod | undefined): End | undefined {
   return pod.metadata?.deletionTimestamp ? disruptionOf(undefined) : undefined;
 }
 
-/** Undefined while `main` runs. With control groups v2, one process past the memory limit ends its whole container. */
-export function endOf(pod: V1Pod | undefined): End | undefined {
-  const main = pod && containersOf(pod).find(({ name }) => name === MAIN)?.state?.terminated;
+/** Undefined while the container runs. With control groups v2, one process past the memory limit ends its whole container. */
+export function endOf(pod: V1Pod | undefined, container = MAIN): End | undefined {
+  const exit = pod && containersOf(pod).find(({ name }) => name === container)?.state?.terminated;
   const disruption = disruptionOf(pod);
-  if (disruption || !main) return disruption;
-  const isOutOfMemory = main.reason === "OOMKilled" && main.exitCode === KILLED;
+  if (disruption || !exit) return disruption;
+  const isOutOfMemory = exit.reason === "OOMKilled" && exit.exitCode === KILLED;
   if (isOutOfMemory) return { fate: "out-of-memory", reason: "it ran out of memory" };
-  return main.reason?.includes("Unknown") ? { reason: "the node lost the container" } : { fate: main.exitCode };
+  return exit.reason?.includes("Unknown") ? { reason: "the node lost the container" } : { fate: exit.exitCode };
 }
 
 /** Why a pod that has not run yet never will. */

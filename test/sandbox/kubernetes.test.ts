@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -16,6 +17,9 @@ import { CLUSTER, hasCluster, kubectl } from "./kubernetes-cluster.ts";
 
 const SOON = { timeout: 90_000, interval: 300 };
 const SLOW = { timeout: 240_000 };
+/** It first kills what measures it, and hides the file's age. */
+const FILL =
+  "kill -9 $(grep -l busybox /proc/*/comm | cut -d/ -f3); fallocate -l 2G big; touch -t 200001010000 big; sleep 200";
 const RBAC = readFileSync("examples/kubernetes/rbac.yaml", "utf8");
 
 /** Variables for the CLI, with these settings laid over the test cluster's. */
@@ -91,7 +95,7 @@ describe.runIf(hasCluster)("kubernetes", SLOW, () => {
     const space = await namespaceOf("evicted");
     let isEvicted = false;
     const model = await scriptedModel(async (conversation, turn) => {
-      if (JSON.stringify(conversation).includes("Do fills")) return bash("head -c 80M /dev/zero >big; sleep 200");
+      if (JSON.stringify(conversation).includes("Do fills")) return bash(FILL);
       if (turn > 0) return { text: "Done." };
       if (isEvicted) return bash("touch done");
       isEvicted = true;
@@ -106,14 +110,35 @@ describe.runIf(hasCluster)("kubernetes", SLOW, () => {
     });
     const base = { models: [model.spec], sandbox: "kubernetes" };
     const evicted = project(base, task("evicted"));
-    const fills = project({ ...base, caps: { disk_mb: 50 } }, task("fills"));
+    const fills = project({ ...base, caps: { disk_mb: 100 } }, task("fills"));
     await Promise.all([evicted.run([], space.env()), fills.run([], settings())]);
     const query = "select status, label, detail from attempts order by attempt";
     expect(await evicted.sql(query)).toMatchObject([
       { status: "error", label: "sandbox", detail: expect.stringMatching(/evict/i) },
       { status: "passed" },
     ]);
-    expect(await fills.sql(query)).toMatchObject([{ status: "failed", label: "limit" }]);
+    expect(await fills.sql(query)).toMatchObject([
+      // The kubelet would have taken up to a minute, and names no cap.
+      { status: "failed", label: "limit", detail: expect.stringContaining("more than the cap of 100 MB") },
+    ]);
+  });
+
+  test("a gate that ends loses the sandbox, and is its doing only if it fell by itself", async () => {
+    const wreckAfter = async (harm) => {
+      const sandbox = await start("kubernetes", environmentOf({ network: "allowlist", allowedHosts: ["a.test"] }));
+      const lost = once(sandbox.lost, "abort");
+      const isRelay = "(pid) => +pid && fs.readFileSync('/proc/' + pid + '/comm') == 'harnessgrid\\n'";
+      const script = `const relay = +fs.readdirSync('/proc').find(${isRelay}); setTimeout(() => { ${harm} }, 600)`;
+      const pod = await text(sandbox, "printf $HOSTNAME");
+      await kubectl(["exec", pod, "-c", "gate", "--", "node", "-e", script]).catch(() => {});
+      await lost;
+      return sandbox.wreck();
+    };
+    const harms = ["process.kill(relay, 'SIGABRT')", "process.kill(relay, 'SIGKILL')"];
+    expect(await Promise.all(harms.map(wreckAfter))).toEqual([
+      { reason: expect.stringMatching(/the network's gate ended$/), isOverCap: false },
+      undefined,
+    ]);
   });
 
   test("leaves no pod after Ctrl-C, `clean` or the end of its lease", async () => {
