@@ -49,6 +49,10 @@ export interface Harness {
   own?: OwnHarness;
 }
 
+export function isHarnessFile(spec: string): boolean {
+  return /^[^@]*[/\\]|^\.|\.(ya?ml|json)$/i.test(spec);
+}
+
 /** Reads `name` or `name@version`. */
 export function findHarness(spec: string): Harness {
   const [typedName = "", version] = spec.trim().split(/@(.*)/s);

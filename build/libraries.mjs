@@ -12,7 +12,7 @@ export const EXTERNAL = [
   "fs-native-extensions",
 ];
 
-/** Each gets a file of its own, which is read at its first call. Most commands call none of them. */
+/** Each gets a file of its own, which is read at its first use. Most commands use none of them. */
 export const ON_DEMAND = ["ignore", "picomatch", "ssh2", "string-width"];
 
 const REQUIRE = 'import{createRequire as requireAt}from"node:module";const require=requireAt(import.meta.url);';
@@ -26,6 +26,11 @@ const LEFT_OUT = `
   function leftOut() { throw new Error("The build leaves this part of dockerode out. See build/libraries.mjs."); }
   module.exports = Object.assign(leftOut, { followProgress: leftOut, pack: leftOut });`;
 
+/** A module whose default export stands in for the function that `loading` gives, and for its members. */
+function onDemand(loading) {
+  return `export default new Proxy((...args) => ${loading}(...args), { get: (_, key) => ${loading}[key] });`;
+}
+
 /** Imports, by importer and name, whose module is replaced. `real` is the path of that module, quoted. */
 const REPLACED = [
   // Images are built by Docker's own program, so dockerode needs no gRPC, protobuf or tar.
@@ -36,9 +41,9 @@ const REPLACED = [
     name: /^\.\/ssh$/,
     by: (real) => `module.exports = (...args) => require(${real})(...args);`,
   },
-  { name: /^string-width$/, by: () => 'export default (...args) => require("./string-width.cjs").default(...args);' },
-  { name: /^ignore$/, by: () => 'export default (...args) => require("./ignore.cjs")(...args);' },
-  { name: /^picomatch$/, by: () => 'export default (...args) => require("./picomatch.cjs")(...args);' },
+  { name: /^string-width$/, by: () => onDemand('require("./string-width.cjs").default') },
+  { name: /^ignore$/, by: () => onDemand('require("./ignore.cjs")') },
+  { name: /^picomatch$/, by: () => onDemand('require("./picomatch.cjs")') },
   // Its build for Node is CommonJS, which is slower to load, and prints to stdout when LOG_STREAM or LOG_TOKENS is set.
   { name: /^yaml$/, by: (real) => `export * from ${real.replace(/dist(?=\W+index\.js"$)/, "browser")};` },
   // Node's own streams have all that this copy of them is used for.

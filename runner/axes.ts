@@ -1,6 +1,5 @@
 // Turns the names in a grid into the things that they name.
-import type { Harness } from "../adapters/index.ts";
-import { loadHarness } from "../adapters/own/load.ts";
+import { findHarness, type Harness, isHarnessFile } from "../adapters/index.ts";
 import { type Model, type ModelSpec, resolveModel } from "../gateway/models.ts";
 import type { Profile } from "../profiles/types.ts";
 import { InputError } from "../support/errors.ts";
@@ -42,7 +41,7 @@ export async function resolveAxes(grid: Grid, pins: SuitePin[]): Promise<Axes> {
   };
   const axes = {
     models: await resolveEach(grid, "models", models, toModel),
-    harnesses: await resolveEach(grid, "harnesses", harnesses, loadHarness),
+    harnesses: await resolveEach(grid, "harnesses", harnesses, toHarness),
     allTasks: await resolveEach(grid, "tasks", tasks, (source, baseDir) => findEntries(source, baseDir, { pins })),
     profiles: profilesOf(grid),
   };
@@ -52,6 +51,10 @@ export async function resolveAxes(grid: Grid, pins: SuitePin[]): Promise<Axes> {
       grid.locate(key, ...(index === undefined ? [] : [index])),
     ),
   };
+}
+
+async function toHarness(spec: string, baseDir: string): Promise<Harness> {
+  return isHarnessFile(spec) ? (await import("../adapters/own/load.ts")).loadHarness(spec, baseDir) : findHarness(spec);
 }
 
 /** Reports a fault at the place of its item, and refuses two things of one name, whose results would be pooled. */

@@ -15,11 +15,9 @@ import { grantsOf } from "./grants.ts";
 import type { Grid, GridSettings } from "./grid.ts";
 import { planJudge } from "./judge-plan.ts";
 import { refuseRevealingFolders, refuseUnmeteredCaps } from "./own-harnesses.ts";
-import { pinsOf } from "./pins.ts";
 import type { Shard } from "./shard.ts";
 import type { Attempt } from "./trial.ts";
 import { refuseUnfitTasks } from "./unfit.ts";
-import { requireWindow } from "./window.ts";
 
 const MAX_TRIALS = 1_000_000;
 const MAX_OVERLAP_MS = 2_000;
@@ -69,7 +67,7 @@ export async function planGrid(grid: Grid, { runDir, auto = ["docker", "local"] 
     budget,
     window = "any",
   } = grid.settings;
-  const axes = await resolveAxes(grid, pinsOf(runDir));
+  const axes = await resolveAxes(grid, runDir ? (await import("./pins.ts")).pinsOf(runDir) : []);
   const needsModel = axes.harnesses.find(({ adapter }) => adapter.protocols.length > 0);
   if (needsModel && axes.models.length === 0) {
     throw new InputError(`${source}: ${needsModel.id} needs a model. Add "models:" to a grid, or pass -m.`);
@@ -95,7 +93,7 @@ export async function planGrid(grid: Grid, { runDir, auto = ["docker", "local"] 
   refuseUnmeteredCaps(grid, arms);
   requirePrices(arms, budget);
 
-  if (window === "off-peak") requireWindow(arms, tasks, judge);
+  if (window === "off-peak") (await import("./window.ts")).requireWindow(arms, tasks, judge);
 
   refuseRevealingFolders(axes.harnesses, secret);
   const provider = await opening;

@@ -3,7 +3,7 @@ import { dirname, parse, resolve } from "node:path";
 import { isObject } from "../../gateway/protocols/json.ts";
 import { InputError } from "../../support/errors.ts";
 import { readYamlFile } from "../../support/yaml-file.ts";
-import { ADAPTERS, findHarness, type Harness } from "../index.ts";
+import { ADAPTERS, findHarness, type Harness, isHarnessFile } from "../index.ts";
 import { sha256 } from "../install/cache.ts";
 import { type OwnHarness, ownAdapter } from "./adapter.ts";
 import { definitionSchema } from "./definition.ts";
@@ -11,7 +11,7 @@ import { hashFolder } from "./folder.ts";
 
 /** A shipped harness by name, or a harness file. */
 export function loadHarness(spec: string, baseDir: string): Harness {
-  if (!/^[^@]*[/\\]|^\.|\.(ya?ml|json)$/i.test(spec)) return findHarness(spec);
+  if (!isHarnessFile(spec)) return findHarness(spec);
   const file = resolve(baseDir, spec);
   const { value, locate } = readYamlFile(file, definitionSchema);
   const { name = parse(file).name, description: _, ...definition } = value;

@@ -100,7 +100,10 @@ test("a grid means the same however it was saved or typed, and from whichever fo
   const typed = "\ufeff# mine\nname: g\n\ntasks: tasks/\nharnesses: Oracle\nsandbox: LOCAL \nbudget: $20\n";
   for (const lineEnd of ["\r\n", "\r"]) {
     writeFiles(grid.dir, { "grid.yaml": typed.replaceAll("\n", lineEnd) });
-    expect((await harnessgrid(["plan", join(grid.dir, "grid.yaml"), "--json"])).stdout).toBe(clean);
+    // The YAML library's build for Node prints what it parses when this variable is set.
+    expect(
+      (await harnessgrid(["plan", join(grid.dir, "grid.yaml"), "--json"], { env: { LOG_STREAM: "1" } })).stdout,
+    ).toBe(clean);
   }
 });
 
