@@ -42,4 +42,3 @@ export function msBetween(start: unknown, end: unknown): number | null {
   const ms = (to as number) - (from as number);
   return ms >= 0 ? ms : null;
 }
-export { jsonLines, MAX_SOURCE_MEBIBYTES, parseJson, readSource } from "./json-files.ts";

@@ -2,14 +2,8 @@
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import type { z } from "zod";
-import {
-  jsonLines,
-  type Loose,
-  MAX_SOURCE_MEBIBYTES,
-  objectOf,
-  parseJson,
-  readSource,
-} from "../../results/import/loose.ts";
+import { jsonLines, MAX_SOURCE_MEBIBYTES, parseJson, readSource } from "../../results/import/json-files.ts";
+import { type Loose, objectOf } from "../../results/import/loose.ts";
 import { parseCsv } from "../../support/csv.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { checked } from "../../support/schema.ts";

@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import picomatch from "picomatch";
+import { literalPattern } from "../../../support/pattern.ts";
 import { portableFiles } from "../../../tasks/files.ts";
 import { listTree } from "../../../tasks/tree.ts";
 import type { Task } from "../../../tasks/types.ts";
@@ -97,7 +98,7 @@ export class Secrets {
 
 /** Whether a text holds a name whole, and not as a part of a longer one. */
 export function mentions(text: string, name: string): boolean {
-  const escaped = name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  const escaped = literalPattern(name);
   return new RegExp(`(?<![\\w.-])${escaped}(?![\\w-]|[./]\\w)`).test(text);
 }
 
