@@ -99,34 +99,29 @@ function parseList(
 ): Pick<List, "marks" | "items"> & { reused: number } {
   const marks = [opening];
   const items: unknown[] = [];
-  const parseUpToMark = (): void => {
-    const count = marks.length - 1 - items.length;
-    if (count === 0) return;
-    const fresh = JSON.parse(`[${bytes.toString("utf8", (marks[items.length] as number) + 1, marks.at(-1))}]`);
-    const isEmptyList = marks.length === 2 && bytes[marks[1] as number] === CLOSE_LIST;
-    if (fresh.length !== count && !isEmptyList) throw new SyntaxError("a list has a gap");
-    for (const item of frozen(fresh, MAX_DEPTH - 1)) items.push(item);
-  };
+  const second = afterSpace(bytes, opening + 1);
+  if (bytes[second] === CLOSE_LIST) return { marks: [opening, second], items, reused: 0 };
 
   let [at, reused] = [opening, 0];
   do {
-    const first = marks.length - 1;
+    const first = items.length;
     const from = base?.marks[first] ?? 0;
     const run = base && first < base.items.length ? sharedRun(base, first, bytes, at) : 0;
     for (let index = first; base && index < base.items.length; index++) {
       const mark = at + (base.marks[index + 1] as number) - from;
       // It must end in the same place, since 12 is no part of 123, but a list's last item may have gained a comma.
       if (mark > at + run + 1 || (bytes[mark] !== COMMA && bytes[mark] !== CLOSE_LIST)) break;
-      parseUpToMark();
       items.push(base.items[index]);
       marks.push(mark);
       reused++;
     }
-    if (marks.length - 1 === first) marks.push(nextMark(bytes, at + 1));
+    if (items.length === first) {
+      marks.push(nextMark(bytes, at + 1));
+      items.push(frozen(JSON.parse(bytes.toString("utf8", at + 1, marks.at(-1))), MAX_DEPTH - 2));
+    }
     at = marks.at(-1) as number;
   } while (bytes[at] === COMMA);
   demand(bytes, at, CLOSE_LIST);
-  parseUpToMark();
   return { marks, items, reused };
 }
 

@@ -36,13 +36,12 @@ export function marksFrom(bytes: Buffer, opening: number): Marks {
 
 /** Past the end if there is none. */
 function closingQuote(bytes: Buffer, opening: number): number {
-  let at = opening + 1;
-  for (const { length } = bytes; at < length; at++) {
-    const byte = bytes[at];
-    if (byte === QUOTE) break;
-    if (byte === BACKSLASH) at++;
+  for (let at = bytes.indexOf(QUOTE, opening + 1); at >= 0; at = bytes.indexOf(QUOTE, at + 1)) {
+    let backslashes = 0;
+    while (bytes[at - backslashes - 1] === BACKSLASH) backslashes++;
+    if (backslashes % 2 === 0) return at;
   }
-  return at;
+  return bytes.length;
 }
 
 function isSeparator(byte: number | undefined): boolean {
