@@ -1,10 +1,10 @@
 import { posix } from "node:path";
+import { LRUCache } from "lru-cache";
 import type { Environment, Sandbox } from "../../sandbox/types.ts";
 import { listNames, readSmallFiles, START_MARK } from "./scan.ts";
 
 /** Trials come task by task, so a few are enough. */
-const MAX_REMEMBERED = 16;
-const remembered = new Map<string, Baseline>();
+const listings = new LRUCache<string, Promise<Baseline | undefined>>({ max: 16 });
 
 /** What a sandbox holds before its agent starts. */
 export class Baseline {
@@ -38,10 +38,14 @@ export async function takeBaseline(
 ): Promise<Baseline | undefined> {
   const { contextHash, image, env } = environment;
   const key = JSON.stringify([provider, contextHash, image, env, sandbox.workdir]);
-  const baseline = remembered.get(key) ?? (await listBaseline(sandbox));
-  remembered.delete(key);
-  if (baseline) remembered.set(key, baseline);
-  for (const oldest of [...remembered.keys()].slice(0, -MAX_REMEMBERED)) remembered.delete(oldest);
+  // The listing may still be under way in another sandbox, whose faults are not this one's.
+  const shared = listings.get(key);
+  let baseline = shared && (await shared.catch(() => undefined));
+  if (!baseline) {
+    const own = listBaseline(sandbox);
+    listings.set(key, own);
+    baseline = await own;
+  }
   await sandbox.emptyFolder(START_MARK, 0o700);
   return baseline;
 }
