@@ -54,7 +54,7 @@ class DockerProvider implements SandboxProvider {
   readonly #images: Images;
   readonly #survey: Survey;
   readonly #outage = new Outage();
-  #room: Room | undefined;
+  #room: Promise<Room> | undefined;
   #ownNodeImage: Promise<string | undefined> | undefined;
 
   constructor(engine: Engine, platform: Platform) {
@@ -124,7 +124,11 @@ class DockerProvider implements SandboxProvider {
     const prepared = await this.#prepare(environment);
     const mounts = await this.#mounts.settingsFor(shown, prepared.image.Id);
     const project = await this.#survey.project(environment);
-    this.#room ??= await roomOn(this.#engine.docker);
+    this.#room ??= roomOn(this.#engine.docker).catch((error: unknown) => {
+      this.#room = undefined;
+      throw error;
+    });
+    const room = await this.#room;
     const tenancy = tenancyOn(this.#engine);
     const openNetwork = needsOpenNetwork(environment) ? await tenancy.leaseNetwork() : undefined;
     const lease = await this.#survey.leaseGpus(environment);
@@ -135,7 +139,7 @@ class DockerProvider implements SandboxProvider {
       mounts,
       gpuIds: lease.ids,
       openNetwork,
-      room: this.#room,
+      room,
     };
     const images = [...imageSources(environment, project)].map(
       ([name, source]) => [name, imageName(source, environment)] as const,
