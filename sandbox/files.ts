@@ -14,17 +14,14 @@ const PATHS_PER_COMMAND = 200;
 
 export async function upload(channel: Channel, entries: FileEntry[]): Promise<void> {
   const steps: Promise<void>[] = [];
-  const runOver = (command: string, paths: string[]): void => {
+  const runOver = (paths: string[], script: (words: string) => string): void => {
     for (let start = 0; start < paths.length; start += PATHS_PER_COMMAND) {
-      steps.push(channel.run(`${command} -- ${quote(...paths.slice(start, start + PATHS_PER_COMMAND))}`));
+      steps.push(channel.run(script(quote(...paths.slice(start, start + PATHS_PER_COMMAND)))));
     }
   };
 
   const directories = entries.map((entry) => (entry.type === "directory" ? entry.path : posix.dirname(entry.path)));
-  const [only, ...more] = new Set(directories);
-  // One folder is the usual case, and is mostly there already, which spares a process.
-  const unlessThere = only && more.length === 0 ? `[[ -d ${quote(only)} ]] || ` : "";
-  runOver(`${unlessThere}mkdir -p`, [...new Set(directories)]);
+  runOver([...new Set(directories)], (words) => `hg_make_folders ${words}`);
   const pathsByMode = new Map<number, string[]>();
   for (const entry of entries) {
     const path = quote(entry.path);
@@ -41,7 +38,7 @@ export async function upload(channel: Channel, entries: FileEntry[]): Promise<vo
     steps.push(channel.run(`printf '' >${path}`));
     for (const piece of pieces(entry.content)) steps.push(channel.run(`printf %b "$hg_data" >>${path}`, piece));
   }
-  for (const [mode, paths] of pathsByMode) runOver(`chmod ${mode.toString(8)}`, paths);
+  for (const [mode, paths] of pathsByMode) runOver(paths, (words) => `chmod ${mode.toString(8)} -- ${words}`);
   await Promise.all(steps);
 }
 

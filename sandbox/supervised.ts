@@ -100,10 +100,9 @@ export class SupervisedSandbox implements Sandbox {
   /** Lays out Harbor's folders, and looks the users up before an agent can edit them. */
   async boot(users: string[], files: FileEntry[]): Promise<void> {
     const folders = `mkdir -p -m 777 /logs/agent /logs/verifier /logs/artifacts`;
-    const workdir = `{ [[ -d ${quote(this.workdir)} ]] || mkdir -p -- ${quote(this.workdir)}; }`;
     await Promise.all([
       this.channel.ready,
-      this.channel.run(`umask 022; ${folders} && ${workdir}`),
+      this.channel.run(`umask 022; ${folders} && hg_make_folders ${quote(this.workdir)}`),
       this.upload(files),
     ]);
     const others = [this.#machine.user, ...users].filter((user) => !isRoot(user));

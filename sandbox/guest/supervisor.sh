@@ -160,6 +160,13 @@ hg_is_empty_folder() {
   [[ -d $1 && ! -L $1 ]] && ! compgen -G "$1/*" && ! compgen -G "$1/.[!.]*" && ! compgen -G "$1/..?*"
 } >/dev/null
 
+# Starts no process if they are all there.
+hg_make_folders() {
+  local folder missing=()
+  for folder; do [[ -d $folder ]] || missing+=("$folder"); done
+  ((!${#missing[@]})) || mkdir -p -- "${missing[@]}"
+}
+
 hg_new_lock
 hg_reply 0 0
 while read -r hg_id hg_script_bytes hg_data_bytes; do
