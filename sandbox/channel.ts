@@ -1,18 +1,12 @@
 import { setMaxListeners } from "node:events";
-import { readFileSync } from "node:fs";
 import type { Readable, Writable } from "node:stream";
-import { packagePath } from "../support/package-path.ts";
 import { newMarker, splitAtMarkers } from "./markers.ts";
 import { quote } from "./quote.ts";
+import { supervisorText } from "./supervisor.ts";
 import { CommandError, SandboxError, type SandboxProcess } from "./types.ts";
 
-/** Runs a script and nothing else: bash would read BASH_ENV and, when stdin is a socket, ~/.bashrc. */
-export const PLAIN_BASH = ["bash", "--norc", "-p", "-c"];
+export { PLAIN_BASH, SUPERVISOR_COMMAND } from "./supervisor.ts";
 
-/** What a sandbox runs as process 1. The supervisor's text is the first thing on the channel. */
-export const SUPERVISOR_COMMAND = [...PLAIN_BASH, 'IFS= read -r -d "" hg_script; eval "$hg_script"'];
-
-const SUPERVISOR = readFileSync(packagePath("sandbox/guest/supervisor.sh"), "utf8").replace(/^\s*#.*\n/gm, "");
 const HEARTBEAT_MS = 2_000;
 const SILENT_HEARTBEATS_UNTIL_LOST = 60;
 const HEARTBEATS_TO_DIE = 3;
@@ -29,8 +23,6 @@ export interface Transport {
 
 /** `ended`: its stream closed. `jammed`: the stream is open, and the supervisor no longer follows it. */
 export type Failure = "ended" | "jammed";
-
-export type Job = SandboxProcess;
 
 interface Waiting<Value> {
   resolve(value: Value): void;
@@ -98,7 +90,7 @@ export class Channel {
     for (const stream of [stdin, stdout, stderr]) stream.on("error", () => {});
 
     this.#heartbeat = setInterval(() => this.#checkHealth(), HEARTBEAT_MS);
-    stdin.write(`hg_switch=${quote(switchMarker)} hg_exit=${quote(this.#exitMarker)}\n${SUPERVISOR}\0`);
+    stdin.write(supervisorText(switchMarker, this.#exitMarker));
   }
 
   get lost(): AbortSignal {
@@ -117,7 +109,7 @@ export class Channel {
   }
 
   /** Runs a script beside the supervisor, in a process group of its own. */
-  start(script: string, onOutput: (chunk: Buffer) => void, kind: "" | "service" | "relay" = ""): Job {
+  start(script: string, onOutput: (chunk: Buffer) => void, kind: "" | "service" | "relay" = ""): SandboxProcess {
     const { id, reply: group } = this.#expectReply();
     const exited = new Promise<number>((resolve, reject) => {
       const receive = splitAtMarkers(
@@ -168,7 +160,7 @@ export class Channel {
   }
 
   /** One write at a time keeps their order. What is queued meanwhile goes out together. */
-  #inputOf(job: number): Pick<Job, "write" | "endInput"> {
+  #inputOf(job: number): Pick<SandboxProcess, "write" | "endInput"> {
     let queued: Buffer[] = [];
     let flushed: Promise<unknown> = Promise.resolve();
     let ended = false;

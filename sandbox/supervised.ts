@@ -1,7 +1,7 @@
 import type { Duplex } from "node:stream";
 import { messageOf } from "../support/errors.ts";
 import { BoundedOutput, DEFAULT_MAX_OUTPUT_BYTES } from "./bounded-output.ts";
-import { Channel, ignoringLoss, type Job, KILLED, type Transport } from "./channel.ts";
+import { Channel, ignoringLoss, KILLED, type Transport } from "./channel.ts";
 import { download, emptyFolder, upload } from "./files.ts";
 import { quote } from "./quote.ts";
 import { startRelay } from "./relay.ts";
@@ -13,6 +13,7 @@ import {
   MAIN,
   type NetworkPolicy,
   type Sandbox,
+  type SandboxProcess,
   type Service,
   SetupError,
   type SpawnOptions,
@@ -136,7 +137,7 @@ export class SupervisedSandbox implements Sandbox {
     }
   }
 
-  spawn(command: string, options: SpawnOptions, onOutput: (chunk: Buffer) => void): Job {
+  spawn(command: string, options: SpawnOptions, onOutput: (chunk: Buffer) => void): SandboxProcess {
     return this.channel.start(this.#script(command, options), onOutput, options.isRelay ? "relay" : "");
   }
 
