@@ -7,7 +7,13 @@ export interface Account {
   execute(command: string): string;
 }
 
-export const ROOT: Account = { home: "/root", execute: (command) => `exec bash -p -c ${quote(command)}` };
+/** Such a command means the same in any shell, so it needs no new one. */
+const PLAIN_EXEC = /^exec( [\w./-]+)+( \d?>&?[\w./-]+)*$/;
+
+export const ROOT: Account = {
+  home: "/root",
+  execute: (command) => (PLAIN_EXEC.test(command) ? command : `exec bash -p -c ${quote(command)}`),
+};
 
 /** Prints what `findAccount` needs. */
 export const ACCOUNT_PROBE = `

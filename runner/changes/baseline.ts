@@ -46,7 +46,7 @@ export async function takeBaseline(
     listings.set(key, own);
     baseline = await own;
   }
-  await sandbox.emptyFolder(START_MARK, 0o700);
+  await sandbox.upload([{ type: "file", path: START_MARK, mode: 0o644, content: Buffer.alloc(0) }]);
   return baseline;
 }
 
