@@ -56,9 +56,12 @@ export function followRelay(
     };
 
     const relay = start((chunk) => {
-      const lines = (partialLine + chunk.toString("latin1")).split("\n");
-      partialLine = (lines.pop() ?? "").slice(0, MAX_LINE_LENGTH);
-      for (const line of lines) onLine(line);
+      let from = 0;
+      for (let end = chunk.indexOf("\n"); end >= 0; end = chunk.indexOf("\n", from)) {
+        onLine(partialLine + chunk.toString("latin1", from, end));
+        [partialLine, from] = ["", end + 1];
+      }
+      if (partialLine.length < MAX_LINE_LENGTH) partialLine += chunk.toString("latin1", from);
     });
     void relay.exited
       .then(() => reject(new SetupError(`${node} does not run in this sandbox:${complaint}`)), reject)
