@@ -22,18 +22,6 @@ export interface Directions {
   script: string;
 }
 
-/** Sidecars need a network of their own, whose names only the gate can keep apart from the world's. */
-export function needsGate(environment: Environment): boolean {
-  const modes = modesOf(environment);
-  return modes.has("allowlist") || (modes.size > 1 && environment.composeFile !== undefined);
-}
-
-/** Sidecars that are public throughout have their way out by their own networks. */
-export function needsOpenNetwork(environment: Environment): boolean {
-  const modes = modesOf(environment);
-  return modes.has("public") && (modes.size > 1 || environment.composeFile === undefined);
-}
-
 export class Fence {
   /** By the task's names for them. */
   readonly networks = new Map<string, Network>();

@@ -11,10 +11,10 @@ import {
   type SandboxProvider,
 } from "../types.ts";
 import { type Engine, rethrow } from "./engine.ts";
-import { needsGate, needsOpenNetwork } from "./fence.ts";
 import { Images, imageName } from "./images.ts";
-import { type Launch, startAlone } from "./main.ts";
+import type { Launch } from "./main.ts";
 import { Mounts } from "./mounts.ts";
+import { needsGate, needsOpenNetwork } from "./network-needs.ts";
 import { Outage } from "./outage.ts";
 import { type Room, roomOn } from "./room.ts";
 import { Survey } from "./survey.ts";
@@ -147,7 +147,7 @@ class DockerProvider implements SandboxProvider {
     try {
       const sandbox = project
         ? await (await import("./project.ts")).startProject(launch, project, new Map(images))
-        : await startAlone(launch);
+        : await (await import("./main.ts")).startAlone(launch);
       sandbox.lost.addEventListener("abort", lease.release);
       return sandbox;
     } catch (error) {
