@@ -55,8 +55,13 @@ function settings({ origin, token, servers, profile: { base, effort, instruction
     web_search: "disabled",
     check_for_update_on_startup: false,
     analytics: { enabled: false },
-    // In fast mode, some models default to a tier with other prices.
-    features: { plugins: false, fast_mode: false },
+    features: {
+      plugins: false,
+      // In fast mode, some models default to a tier with other prices.
+      fast_mode: false,
+      // It starts some thirty processes to record a login shell, for commands that ask for one.
+      shell_snapshot: false,
+    },
   };
   return merged(common, base === "minimal" ? MINIMAL_SETTINGS : {});
 }
