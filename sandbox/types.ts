@@ -89,7 +89,7 @@ export interface SandboxProvider {
   start(environment: Environment, mounts: Mount[]): Promise<Sandbox>;
   /** Removes the image that `prepare` built from the Dockerfile, unless it is in use. */
   discard?(environment: Environment): Promise<void>;
-  /** Begins to free what was kept for further sandboxes, so that the exit need not wait for it. */
+  /** For when no trial is left to start. Begins to free what was kept for one, so that the exit need not wait for it. */
   rest?(): void;
 }
 

@@ -15,15 +15,14 @@ export function composeProgram(): Promise<string> {
   return found;
 }
 
-/** The path of one of the `docker` command's plugins. */
-async function dockerPlugin(name: string): Promise<string | undefined> {
-  const format = `{{range .ClientInfo.Plugins}}{{if and (eq .Name "${name}") (not .Err)}}{{.Path}}{{end}}{{end}}`;
+async function pluginPath(): Promise<string | undefined> {
+  const format = '{{range .ClientInfo.Plugins}}{{if and (eq .Name "compose") (not .Err)}}{{.Path}}{{end}}{{end}}';
   return (await execa("docker", ["info", "--format", format], { reject: false })).stdout || undefined;
 }
 
 async function find(): Promise<string> {
   const onPath = (process.env.PATH ?? "").split(delimiter).map((dir) => resolve(dir, "docker-compose"));
-  for (const program of [await dockerPlugin("compose"), ...onPath]) {
+  for (const program of [await pluginPath(), ...onPath]) {
     if (!program || !existsSync(program)) continue;
     const { stdout, failed } = await execa(program, ["version", "--short"], { reject: false });
     // Some distributions build it with no number.

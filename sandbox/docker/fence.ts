@@ -9,7 +9,8 @@ import type { Environment, NetworkPolicy, Wreck } from "../types.ts";
 import { type Held, rethrow } from "./engine.ts";
 import { fateOf } from "./fate.ts";
 import type { Gate } from "./gate.ts";
-import type { Network, Resources } from "./resources.ts";
+import type { Network } from "./networks.ts";
+import type { Resources } from "./resources.ts";
 
 /** With no name server of its own, the engine would forward a closed network's queries to the host's. */
 const NO_NAME_SERVER = "127.0.0.1";

@@ -9,7 +9,8 @@ import { answerQuery } from "../network/names.ts";
 import { followRelay, RELAY } from "../relay.ts";
 import type { NetworkPolicy } from "../types.ts";
 import type { Held } from "./engine.ts";
-import type { Network, Resources } from "./resources.ts";
+import type { Network } from "./networks.ts";
+import type { Resources } from "./resources.ts";
 
 const MAX_MEMORY = 2 ** 30;
 const DESTINATION_BYTES = 6;

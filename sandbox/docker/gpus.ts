@@ -1,5 +1,6 @@
 import type Docker from "dockerode";
 import { messageOf } from "../../support/errors.ts";
+import { type Lease, Sharing } from "../sharing.ts";
 import type { Environment } from "../types.ts";
 import { outputOf } from "./engine.ts";
 
@@ -11,7 +12,7 @@ type Wanted = NonNullable<Environment["gpus"]>;
 /** The GPUs that the engine can give a container. */
 export class Gpus {
   readonly #models = new Map<string, string>();
-  readonly #load = new Map<string, number>();
+  readonly #sharing = new Sharing<string>();
   #reason = "";
 
   /** `listing` is what `nvidia-smi -L` prints. */
@@ -40,18 +41,9 @@ export class Gpus {
     return `it needs ${asked}, and the engine has ${there}`;
   }
 
-  /** The ids of the least busy GPUs that fit. Trials share them when there are too few. */
-  take(wanted: Wanted): string[] {
-    const loadOf = (id: string): number => this.#load.get(id) ?? 0;
-    const ids = this.#fitting(wanted)
-      .sort((a, b) => loadOf(a) - loadOf(b))
-      .slice(0, wanted.count);
-    for (const id of ids) this.#load.set(id, loadOf(id) + 1);
-    return ids;
-  }
-
-  release(ids: string[]): void {
-    for (const id of ids) this.#load.set(id, (this.#load.get(id) ?? 1) - 1);
+  /** Trials share GPUs when there are too few. */
+  lease(wanted: Wanted): Lease<string> {
+    return this.#sharing.lease(this.#fitting(wanted), wanted.count);
   }
 
   /** By whole words, so that "A10" is not taken for "NVIDIA A100-SXM4-80GB", and "a100-80gb" is. */

@@ -1,22 +1,20 @@
 // Builds and pulls go through the `docker` command, which brings BuildKit and the user's registry credentials.
 import { createHash } from "node:crypto";
-import { chmod, mkdir, mkdtemp, rm, symlink, utimes, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import type Docker from "dockerode";
-import pLimit from "p-limit";
 import { messageOf } from "../../support/errors.ts";
 import { proxyEnvironmentOfBuilds } from "../../support/proxy.ts";
 import { temporaryPrefix } from "../../support/temporary.ts";
 import { type Build, type ImageSource, isMainBuild } from "../builds.ts";
 import { buildContext, textIn } from "../context.ts";
-import { MODIFIED } from "../tar.ts";
 import { type ContextEntry, type Environment, SandboxError, SetupError } from "../types.ts";
 import { CACHE_LABELS, type Engine, unlessMissing } from "./engine.ts";
 import { engineAnswers } from "./outage.ts";
+import { writeTree } from "./write-tree.ts";
 
 const BUILDX = "docker-buildx";
-const PARALLEL_WRITES = 8;
 const LOG_TAIL_LENGTH = 1_500;
 
 export class Images {
@@ -182,29 +180,4 @@ export function dockerfileOf({ dockerfile, inline }: Build, context: ContextEntr
 
 export function majorOf({ version }: Engine): number {
   return Number.parseInt(version, 10);
-}
-
-/** Links come after files, so that nothing is written through one, and times last, since each new entry changes them. */
-async function writeTree(root: string, entries: ContextEntry[]): Promise<void> {
-  // An ignored folder may hold a file that is let in again.
-  const modes = new Map([[".", 0o755]]);
-  for (const entry of entries) {
-    for (let up = dirname(entry.path); !modes.has(up); up = dirname(up)) modes.set(up, 0o755);
-    if (entry.type === "directory") modes.set(entry.path, entry.mode);
-  }
-  for (const folder of modes.keys()) await mkdir(join(root, folder), { recursive: true });
-  const limit = pLimit(PARALLEL_WRITES);
-  const each = <Item>(items: Item[], work: (item: Item) => Promise<unknown>): Promise<unknown> =>
-    Promise.all(items.map((item) => limit(work, item)));
-
-  const files = entries.filter((entry) => entry.type === "file");
-  await each(files, ({ path, read }) => writeFile(join(root, path), read()));
-  await each(
-    entries.filter((entry) => entry.type === "link"),
-    ({ path, target }) => symlink(target, join(root, path)),
-  );
-  for (const { path, mode } of files) modes.set(path, mode);
-  await each([...modes], ([path, mode]) =>
-    Promise.all([chmod(join(root, path), mode), utimes(join(root, path), MODIFIED, MODIFIED)]),
-  );
 }

@@ -67,7 +67,11 @@ export class Mounts {
     return volume(name);
   }
 
-  async #withContainer(image: string, source: Source, use: (container: Docker.Container) => Promise<unknown>) {
+  async #withContainer(
+    image: string,
+    source: Source,
+    use: (container: Docker.Container) => Promise<unknown>,
+  ): Promise<void> {
     const container = await this.#docker.createContainer({
       Image: image,
       Entrypoint: ["true"],

@@ -11,7 +11,7 @@ import { complaintIn, composeProgram } from "../compose/program.ts";
 import { type Storage, storageOf } from "../compose/storage.ts";
 import { withContent } from "../context.ts";
 import { tarOf } from "../tar.ts";
-import { type ContextEntry, MAIN, type Sandbox, SandboxError } from "../types.ts";
+import { type ContextEntry, type FileEntry, MAIN, type Sandbox, SandboxError } from "../types.ts";
 import { hold } from "./engine.ts";
 import { Fence } from "./fence.ts";
 import { bootMain, type Launch, watchersOf } from "./main.ts";
@@ -198,7 +198,7 @@ async function createPod(
 }
 
 async function putFiles(container: Docker.Container, entries: ContextEntry[]): Promise<void> {
-  function* read() {
+  function* read(): Generator<FileEntry> {
     for (const entry of entries) yield withContent({ ...entry, path: entry.path.slice(1) });
   }
   if (entries.length > 0) await container.putArchive(Readable.from(tarOf(read())), { path: "/" });

@@ -1,3 +1,4 @@
+import { addAbortListener } from "node:events";
 import Docker from "dockerode";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { imageSources, MAIN_BUILD } from "../builds.ts";
@@ -18,7 +19,7 @@ import { needsGate, needsOpenNetwork } from "./network-needs.ts";
 import { Outage } from "./outage.ts";
 import { type Room, roomOn } from "./room.ts";
 import { Survey } from "./survey.ts";
-import { tenancyOn } from "./tenancy.ts";
+import { type OpenNetwork, tenancyOn } from "./tenancy.ts";
 
 const PING_TIMEOUT_MS = 5_000;
 
@@ -129,29 +130,22 @@ class DockerProvider implements SandboxProvider {
       throw error;
     });
     const room = await this.#room;
-    const tenancy = tenancyOn(this.#engine);
-    const openNetwork = needsOpenNetwork(environment) ? await tenancy.leaseNetwork() : undefined;
-    const lease = await this.#survey.leaseGpus(environment);
-    const launch: Launch = {
-      ...prepared,
-      engine: this.#engine,
-      environment,
-      mounts,
-      gpuIds: lease.ids,
-      openNetwork,
-      room,
-    };
     const images = [...imageSources(environment, project)].map(
       ([name, source]) => [name, imageName(source, environment)] as const,
     );
+    const gpus = await this.#survey.leaseGpus(environment);
+    let openNetwork: OpenNetwork | undefined;
     try {
+      if (needsOpenNetwork(environment)) openNetwork = await tenancyOn(this.#engine).leaseNetwork();
+      const launch = { ...prepared, engine: this.#engine, environment, mounts, gpuIds: gpus.ids, openNetwork, room };
       const sandbox = project
         ? await (await import("./project.ts")).startProject(launch, project, new Map(images))
         : await (await import("./main.ts")).startAlone(launch);
-      sandbox.lost.addEventListener("abort", lease.release);
+      // Unlike a plain listener, this also hears of a loss during the start.
+      addAbortListener(sandbox.lost, gpus.release);
       return sandbox;
     } catch (error) {
-      lease.release();
+      gpus.release();
       openNetwork?.release();
       throw error;
     }

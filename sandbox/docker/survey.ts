@@ -4,6 +4,7 @@ import pLimit from "p-limit";
 import { type Build, imageSources, isImageName } from "../builds.ts";
 import { gpuRequestsOf, type Project } from "../compose/model.ts";
 import { modesOf } from "../network/policy.ts";
+import type { Lease } from "../sharing.ts";
 import { type Environment, SetupError } from "../types.ts";
 import type { Engine } from "./engine.ts";
 import { Gpus, PROBE_IMAGE } from "./gpus.ts";
@@ -54,13 +55,12 @@ export class Survey {
     return project;
   }
 
-  async leaseGpus(environment: Environment): Promise<{ ids: string[]; release(): void }> {
+  async leaseGpus(environment: Environment): Promise<Lease<string>> {
     if (!environment.gpus) return { ids: [], release() {} };
     const gpus = await this.#findGpus(environment);
     const refusal = gpus.refusal(environment.gpus);
     if (refusal) throw new SetupError(refusal);
-    const ids = gpus.take(environment.gpus);
-    return { ids, release: () => gpus.release(ids) };
+    return gpus.lease(environment.gpus);
   }
 
   async #examine(environment: Environment): Promise<string | undefined> {

@@ -6,9 +6,10 @@ import { removeAbandoned, temporaryPrefix } from "../../support/temporary.ts";
 import { quote } from "../quote.ts";
 import { type Engine, TRIAL_LABELS, unlessMissing } from "./engine.ts";
 import { trialLeftovers } from "./leftovers.ts";
+import { createNetwork } from "./networks.ts";
 import { impatientClient } from "./outage.ts";
 import { startReaper } from "./reaper.ts";
-import { createNetwork, newName } from "./resources.ts";
+import { newName } from "./resources.ts";
 
 const MTU = "com.docker.network.driver.mtu";
 const tenancies = new Map<string | undefined, Tenancy>();

@@ -7,6 +7,7 @@ import { withContent } from "../context.ts";
 import { Egress, PROXY_PORT, proxyVariables } from "../network/egress.ts";
 import { isAlways, proxyOnlyRefusal } from "../network/policy.ts";
 import { startRelay } from "../relay.ts";
+import { Sharing } from "../sharing.ts";
 import { booted, type Fate, SupervisedSandbox } from "../supervised.ts";
 import {
   type Caps,
@@ -17,9 +18,10 @@ import {
   type SandboxProvider,
   SetupError,
 } from "../types.ts";
+import { ownCores } from "./cores.ts";
 import { launch } from "./launch.ts";
+import { watchMemory } from "./memory.ts";
 import { type Recipe, readRecipe } from "./recipe.ts";
-import { Cores, watchMemory } from "./resources.ts";
 import { HOST_NODE, HOST_PATH, nodeMounts, privateFolders } from "./root.ts";
 
 /** Its files are held in memory. */
@@ -41,7 +43,8 @@ class LocalProvider implements SandboxProvider {
   readonly name = "local";
   readonly platform: Platform = { arch: process.arch === "arm64" ? "arm64" : "x64" };
   readonly #secret: string[];
-  readonly #cores = new Cores();
+  readonly #cores = ownCores();
+  readonly #sharing = new Sharing<number>();
 
   constructor(secret: string[]) {
     this.#secret = secret;
@@ -81,12 +84,12 @@ class LocalProvider implements SandboxProvider {
   }
 
   #start(recipe: Recipe, limits: Partial<Environment>, mounts: Mount[], egress?: Egress): Promise<Sandbox> {
-    const cores = limits.cpus ? this.#cores.take(limits.cpus) : undefined;
+    const cores = limits.cpus ? this.#sharing.lease(this.#cores, Math.ceil(limits.cpus)) : undefined;
     const env = { ...(egress ? proxyVariables("127.0.0.1") : {}), ...recipe.env };
     const memoryMb = Math.min(totalmem(), process.constrainedMemory() || Infinity) / MB;
     const caps = capsOf(limits, { ...spareOf(memoryMb), diskMb: Math.min(DISK_MB, memoryMb / 2) });
-    const child = launch({ mounts: [...nodeMounts(), ...mounts], secret: this.#secret, env, cores, caps });
-    child.on("close", () => this.#cores.release(cores ?? []));
+    const child = launch({ mounts: [...nodeMounts(), ...mounts], secret: this.#secret, env, cores: cores?.ids, caps });
+    child.on("close", () => cores?.release());
     return booted(new LocalSandbox(child, { ...recipe, env }, caps, egress), (sandbox) =>
       Promise.all([sandbox.boot([], recipe.files.map(withContent)), sandbox.openEgress()]),
     );

@@ -47,15 +47,11 @@ test("a trial gets the least busy GPUs of a type that it asks for", () => {
       .map((model, index) => `GPU ${index}: ${model} (UUID: GPU-${index})`)
       .join("\n"),
   );
-  const take = (...types) => gpus.take({ count: 1, types });
-  expect([take("a100-80gb"), take("H100", "A100"), take("A10"), take("A10")].flat()).toEqual([
-    "GPU-0",
-    "GPU-2",
-    "GPU-1",
-    "GPU-1",
-  ]);
-  gpus.release(["GPU-2"]);
-  expect(take()).toEqual(["GPU-2"]);
+  const lease = (...types) => gpus.lease({ count: 1, types });
+  const leases = [lease("a100-80gb"), lease("H100", "A100"), lease("A10"), lease("A10")];
+  expect(leases.flatMap(({ ids }) => ids)).toEqual(["GPU-0", "GPU-2", "GPU-1", "GPU-1"]);
+  leases[1].release();
+  expect(lease().ids).toEqual(["GPU-2"]);
   expect(gpus.refusal({ count: 3, types: [] })).toBeUndefined();
   expect(gpus.refusal({ count: 2, types: ["A10"] })).toMatch(
     /^it needs 2 GPUs of type A10, and the engine has NVIDIA A100/,

@@ -1,4 +1,4 @@
-// Control groups need root or a delegation that users lack, so `local` applies a task's limits by other means.
+// Control groups need root or a delegation that users lack, so `local` holds a sandbox to its memory by watching it.
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 
@@ -6,32 +6,6 @@ const MEMORY_POLL_MS = 200;
 /** How fast a sandbox is taken to fill memory at most. */
 const FASTEST_MB_PER_MS = 8;
 const REST_PER_WORK = 5;
-
-/** Shares the runner's cores out among sandboxes, least busy first. */
-export class Cores {
-  readonly #load = new Map<number, number>();
-
-  constructor() {
-    const list = /^Cpus_allowed_list:\s*(.+)$/m.exec(readFileSync("/proc/self/status", "utf8"))?.[1] ?? "0";
-    const cores = list.split(",").flatMap((range) => {
-      const [first = 0, last = first] = range.split("-").map(Number);
-      return Array.from({ length: last - first + 1 }, (_, offset) => first + offset);
-    });
-    // Runners start from different cores, so that two of them do not crowd the first.
-    const start = process.pid % cores.length;
-    for (const core of [...cores.slice(start), ...cores.slice(0, start)]) this.#load.set(core, 0);
-  }
-
-  take(count: number): number[] {
-    const leastBusy = [...this.#load].sort(([, a], [, b]) => a - b).slice(0, Math.ceil(count));
-    for (const [core, load] of leastBusy) this.#load.set(core, load + 1);
-    return leastBusy.map(([core]) => core);
-  }
-
-  release(cores: number[]): void {
-    for (const core of cores) this.#load.set(core, (this.#load.get(core) ?? 1) - 1);
-  }
-}
 
 /**
  * Names the largest processes whenever all of them together hold more than the limit, as the kernel would.
