@@ -6,6 +6,7 @@ import { transcribe } from "../gateway/transcript.ts";
 import type { Session, SessionOptions } from "../gateway/types.ts";
 import type { AttemptRecord, Metered, RequestRecord } from "../results/record.ts";
 import { type StepRecord, saveSteps } from "../results/steps.ts";
+import { TRAJECTORY } from "../results/stored/conversation.ts";
 import { saveTranscript } from "../results/transcript.ts";
 import type { Mount, Platform, Sandbox, SandboxProvider } from "../sandbox/types.ts";
 import { withWaits } from "../sandbox/waits.ts";
@@ -83,7 +84,7 @@ export async function runAttempt(attempt: Attempt): Promise<void> {
     }
 
     const { metered = NOTHING_USED, scripted = false, translated, unsentResults } = (await session?.close()) ?? {};
-    const transcript = await transcribe(join(attempt.dir, "trajectory.jsonl"), requests.values(), unsentResults);
+    const transcript = await transcribe(join(attempt.dir, TRAJECTORY), requests.values(), unsentResults);
     if (transcript.length > 0) saveTranscript(attempt.dir, transcript);
     const hide = <Value>(value: Value): Value => withoutValues(value, secretsOfTrial(trial));
     if (records.length > 0) saveSteps(attempt.dir, hide(records));
@@ -123,7 +124,7 @@ async function openSession(
     isOffline: isOffline(trial.task),
     secrets: Object.values(secretsOfTrial(trial)),
     limits: { cost: limits.cost?.amount, tokens: limits.tokens, requests: limits.requests },
-    trajectoryPath: join(dir, "trajectory.jsonl"),
+    trajectoryPath: join(dir, TRAJECTORY),
     onRequest: (row) => {
       onRequest(row);
       requests.set(row.request, row);

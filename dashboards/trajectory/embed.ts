@@ -1,7 +1,9 @@
 // Packs trajectories into a report, as compressed blocks that the page opens only when one is asked for.
+
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
 import { readRuns } from "../../results/runs.ts";
+import { TRAJECTORY, TRANSCRIPT } from "../../results/stored/conversation.ts";
 import { readStored, storedSize } from "../../results/stored/open.ts";
 import { InputError } from "../../support/errors.ts";
 import type { AttemptFiles } from "./attempt-folder.ts";
@@ -45,10 +47,10 @@ export async function embedTrajectories(dirs: string[], limitBytes = LIMIT_BYTES
   const held = await blocks.pack(trials, ({ index, trial, attempts }) => {
     const key = keyOf(index.run, trial);
     const all = attempts.map((info) => ({ info, files: index.filesOf(info) }));
-    const records = all.map(({ files }) => files.get("transcript.jsonl") ?? files.get("trajectory.jsonl"));
+    const records = all.map(({ files }) => files.get(TRANSCRIPT) ?? files.get(TRAJECTORY));
     if (records.reduce((sum, file) => sum + sizeOf(file), 0) > MOST_TRIAL_BYTES) return undefined;
     for (const { info, files } of all) {
-      const file = files.get("trajectory.jsonl");
+      const file = files.get(TRAJECTORY);
       if (file) trajectories.push({ trial: key, key: keyOf(index.run, trial, info.attempt), file });
     }
     return [

@@ -5,10 +5,10 @@ import { counted } from "../../analysis/formats.ts";
 import { type Changes, readChanges } from "../../results/changes.ts";
 import { regradePath } from "../../results/regrades.ts";
 import { readSteps } from "../../results/steps.ts";
-import { slice } from "../../results/stored/bytes.ts";
+import { type Bytes, slice } from "../../results/stored/bytes.ts";
 import { InputError } from "../../support/errors.ts";
 import { AGENT_LOG, type AttemptFiles } from "./attempt-folder.ts";
-import { openUnlinked } from "./lines.ts";
+import { openAsItIs, openUnlinked } from "./lines.ts";
 import type { AttemptInfo, Evidence, KeptFile } from "./types.ts";
 
 const VERIFIER = /^(steps\/[^/]+\/)?verifier\//;
@@ -19,15 +19,15 @@ const CHANGES = { files: 4, nameBytes: 200 };
 /** Of a file above `mostBytes`, the two ends. */
 export function evidenceOf({ regraded_by }: AttemptInfo, files: AttemptFiles, mostBytes: number): Evidence {
   const isOutput = (name: string): number => Number(basename(name) === "test-stdout.txt");
-  const kept = (pattern: RegExp, prefix = ""): KeptFile[] =>
+  const kept = (pattern: RegExp, open: (path: string) => Bytes, prefix = ""): KeptFile[] =>
     [...files]
       .flatMap(([name, path]) => (name.startsWith(prefix) ? [[name.slice(prefix.length), path] as const] : []))
       .filter(([name]) => pattern.test(name))
       .sort(([a], [b]) => isOutput(b) - isOutput(a) || (a < b ? -1 : 1))
       .slice(0, MOST_FILES)
-      .map(([name, path]) => ({ name, ...readEnds(path, mostBytes) }));
+      .map(([name, path]) => ({ name, ...readEnds(open(path), mostBytes) }));
   const graded = regraded_by && `${regradePath("", regraded_by)}/`;
-  const evidence = { verifier: kept(VERIFIER, graded), logs: kept(AGENT_LOG) };
+  const evidence = { verifier: kept(VERIFIER, openAsItIs, graded), logs: kept(AGENT_LOG, openUnlinked) };
   try {
     return { ...evidence, changes: changesOf(files, mostBytes) };
   } catch (error) {
@@ -37,8 +37,7 @@ export function evidenceOf({ regraded_by }: AttemptInfo, files: AttemptFiles, mo
   }
 }
 
-function readEnds(path: string, mostBytes: number): Omit<KeptFile, "name"> {
-  const file = openUnlinked(path);
+function readEnds(file: Bytes, mostBytes: number): Omit<KeptFile, "name"> {
   try {
     const { size } = file;
     const read = (start: number, length: number): string => slice(file, start, start + length).toString();

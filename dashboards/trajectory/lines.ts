@@ -1,8 +1,9 @@
 // Reads a file of lines from any offset, as `readLines` cannot.
-import { constants } from "node:fs";
-import type { Bytes } from "../../results/stored/bytes.ts";
+import { constants, openSync } from "node:fs";
+import { type Bytes, bytesOfFile } from "../../results/stored/bytes.ts";
 import { openOrEmpty } from "../../results/stored/open.ts";
 
+const NO_LINK = constants.O_RDONLY | constants.O_NOFOLLOW;
 const NEWLINE = 0x0a;
 const CHUNK_BYTES = 2 ** 18;
 
@@ -41,9 +42,13 @@ export function* linesBetween(file: string, start: number, end: number): Generat
   }
 }
 
-/** Refuses a link. */
 export function openUnlinked(file: string): Bytes {
-  return openOrEmpty(file, constants.O_RDONLY | constants.O_NOFOLLOW);
+  return openOrEmpty(file, NO_LINK);
+}
+
+/** For a file that the runner did not name, and so never compressed. */
+export function openAsItIs(file: string): Bytes {
+  return bytesOfFile(openSync(file, NO_LINK));
 }
 
 export function parseLine<Value>({ bytes }: PlacedLine): Value {

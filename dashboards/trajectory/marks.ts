@@ -1,5 +1,5 @@
 // The figures of each reply, and what their course says of the context and the cache.
-import type { TokenColumns } from "../../results/record.ts";
+import { contextOf } from "../../results/tokens.ts";
 import type { Mark, ShownStep } from "./types.ts";
 
 /** Dropped reasoning and rewritten reminders move the counts a little. A fall counts from a fifth. */
@@ -19,15 +19,6 @@ export function markOf(shown: Omit<ShownStep, "calls">): Mark | undefined {
   const { input_tokens, cache_read_tokens, cache_write_tokens, output_tokens } = shown;
   if (role !== "agent") return undefined;
   return { step, side, latency_ms, cost, currency, input_tokens, cache_read_tokens, cache_write_tokens, output_tokens };
-}
-
-/** All the input of a request, or null when it is unknown. */
-export function contextOf({
-  input_tokens,
-  cache_read_tokens,
-  cache_write_tokens,
-}: Partial<TokenColumns>): number | null {
-  return input_tokens == null ? null : input_tokens + (cache_read_tokens ?? 0) + (cache_write_tokens ?? 0);
 }
 
 /** Some imports count tokens on a few steps alone. Those counts are totals, and a fall between two is no compaction. */

@@ -5,6 +5,7 @@ import { wholeLength } from "../../results/jsonl.ts";
 import type { AttemptRecord } from "../../results/record.ts";
 import { attemptPath, checkLog, logPath, readManifest, regrader } from "../../results/run-folder.ts";
 import type { Run } from "../../results/runs.ts";
+import { TRAJECTORY, TRANSCRIPT } from "../../results/stored/conversation.ts";
 import { trialId } from "../../results/trial-id.ts";
 import { type AttemptFiles, attemptFiles, foldersIn } from "./attempt-folder.ts";
 import { linesBetween } from "./lines.ts";
@@ -85,7 +86,7 @@ export class RunIndex {
 
   /** Close it after use. */
   openSteps(info: AttemptInfo, files: AttemptFiles): StepReader {
-    const [transcript, trajectory] = [files.get("transcript.jsonl"), files.get("trajectory.jsonl")];
+    const [transcript, trajectory] = [files.get(TRANSCRIPT), files.get(TRAJECTORY)];
     if (transcript || !trajectory) return new SavedSteps(transcript);
     return new RunningSteps(trajectory, logPath(this.root, "requests"), info);
   }
@@ -96,7 +97,7 @@ export class RunIndex {
     const attempt = (last?.attempt ?? 0) + 1;
     const dir = attemptPath(this.root, trial, attempt);
     if (!existsSync(dir) || realpathSync.native(dir) !== dir) return undefined;
-    const { mtime } = lstatSync(join(dir, "trajectory.jsonl"), { throwIfNoEntry: false }) ?? statSync(dir);
+    const { mtime } = lstatSync(join(dir, TRAJECTORY), { throwIfNoEntry: false }) ?? statSync(dir);
     const { model, harness, profile, task = trial, repeat_index } = last ?? this.#namesOf(trial) ?? {};
     return { trial, attempt, model, harness, profile, task, repeat_index, written_at: mtime.toISOString() };
   }

@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { compileQuery, matchesIn, type Query } from "../../analysis/search.ts";
+import { TRANSCRIPT } from "../../results/stored/conversation.ts";
 import type { RunIndex } from "../trajectory/run-index.ts";
 import { type AttemptInfo, type Found, type Searched, standing } from "../trajectory/types.ts";
 import { SLICE_MS } from "./trajectories.ts";
@@ -45,7 +46,7 @@ async function searchAttempt(
   const reader = index.openSteps(info, files);
   const found: Found[] = [];
   try {
-    while (!files.has("transcript.jsonl") && !reader.advance(performance.now() + SLICE_MS)) {
+    while (!files.has(TRANSCRIPT) && !reader.advance(performance.now() + SLICE_MS)) {
       await setImmediate(undefined, { signal });
     }
     let pause = performance.now() + SLICE_MS;

@@ -1,8 +1,10 @@
 // What the server says of trials. A request names a trial that a run knows, and never a file.
+
 import { statSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import { wholeLength } from "../../results/jsonl.ts";
+import { TRAJECTORY, TRANSCRIPT } from "../../results/stored/conversation.ts";
 import { storedSize } from "../../results/stored/open.ts";
 import { TrajectoryDecoder } from "../../results/trajectory-decoder.ts";
 import type { AttemptFiles } from "../trajectory/attempt-folder.ts";
@@ -79,7 +81,7 @@ export class Trajectories {
   }
 
   async request(place: Place, number: number, signal: AbortSignal): Promise<RawRequest> {
-    const file = this.#find(place).files.get("trajectory.jsonl");
+    const file = this.#find(place).files.get(TRAJECTORY);
     const decoder = new TrajectoryDecoder(Buffer.concat);
     for (const line of file ? linesBetween(file, 0, wholeLength(file)) : []) {
       const found = readUpTo(number, decoder, parseLine(line));
@@ -121,7 +123,7 @@ export class Trajectories {
 
 /** A transcript is written once. A trajectory grows, and stays the same file. */
 function editionOf(files: AttemptFiles): string {
-  const [transcript, trajectory] = [files.get("transcript.jsonl"), files.get("trajectory.jsonl")];
+  const [transcript, trajectory] = [files.get(TRANSCRIPT), files.get(TRAJECTORY)];
   if (transcript) return `saved ${storedSize(transcript)}`;
   return trajectory ? `growing ${statSync(trajectory, { throwIfNoEntry: false })?.ino}` : "none";
 }

@@ -1,10 +1,12 @@
 // From what a user names to the recorded attempts that it stands for.
+
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { closest } from "fastest-levenshtein";
 import type { AttemptRecord } from "../../results/record.ts";
 import { attemptPath, isRunFolder, readAttempts, readManifest } from "../../results/run-folder.ts";
 import { shardsIn } from "../../results/shards.ts";
+import { TRAJECTORY } from "../../results/stored/conversation.ts";
 import { isStored } from "../../results/stored/open.ts";
 import { InputError } from "../../support/errors.ts";
 import { NO_MODEL } from "../axes.ts";
@@ -63,7 +65,7 @@ export function selectAttempts(first: string, others: string[]): Selection {
 }
 
 export function trajectoryOf(runDir: string, { trial, attempt }: AttemptRecord): string {
-  return join(attemptPath(runDir, trial, attempt), "trajectory.jsonl");
+  return join(attemptPath(runDir, trial, attempt), TRAJECTORY);
 }
 
 /** A harness that calls no model has only its grade to repeat. */

@@ -6,6 +6,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { attemptFiles } from "../../dashboards/trajectory/attempt-folder.ts";
 import { embedTrajectories } from "../../dashboards/trajectory/embed.ts";
+import { evidenceOf } from "../../dashboards/trajectory/evidence.ts";
 import { Database } from "../../results/database.ts";
 import { attemptPath } from "../../results/run-folder.ts";
 import { slice } from "../../results/stored/bytes.ts";
@@ -142,6 +143,14 @@ test("the dashboards follow no link to either form, and a report outlives a dama
   writeFileSync(join(folder, "conversation.br"), "damaged");
   expect(await embedTrajectories([dir])).toMatchObject({ kept: 3, leftOut: 0 });
   await expect(totals(dir)).rejects.toThrow(`${join(folder, "conversation.br")}: is damaged`);
+});
+
+test("a verifier's files are shown as they are, whatever their names", () => {
+  const { dir, trial, folder } = storedRun();
+  const files = { "agent.log": "one", "agent.log.gz": "two", "conversation.br": "three" };
+  writeFiles(join(folder, "verifier"), files);
+  const { verifier } = evidenceOf({}, attemptFiles(dir, trial, 1), 100);
+  expect(Object.fromEntries(verifier.map(({ name, text }) => [basename(name), text]))).toMatchObject(files);
 });
 
 test("tool_calls leaves out a reply that never arrived, and its cache sees a transcript that comes later", async () => {
