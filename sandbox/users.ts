@@ -7,8 +7,8 @@ export interface Account {
   execute(command: string): string;
 }
 
-/** Such a command means the same in any shell, so it needs no new one. */
-const PLAIN_EXEC = /^exec( [\w./-]+)+( \d?>&?[\w./-]+)*$/;
+/** One program, with literal words and redirections. It means the same in any shell, so it needs no new one. */
+const PLAIN_EXEC = /^exec( ([\w./-]|'[^']*'|\\')+)+( \d?>&?[\w./-]+)*$/;
 
 export const ROOT: Account = {
   home: "/root",

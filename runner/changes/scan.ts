@@ -87,7 +87,7 @@ export async function readFiles(sandbox: Sandbox, paths: string[]): Promise<Map<
   const names = Buffer.from(`${paths.join("\0")}\0`);
   // Arguments spare the usual trial a few processes.
   const [list, stdin] = names.length < MAX_ARGUMENT_BYTES ? [`-- ${quote(...paths)}`] : ["--null -T -", names];
-  return filesIn((await run(sandbox, `exec 2>/dev/null; exec ${TAR} ${list}`, stdin))?.output);
+  return filesIn((await run(sandbox, `exec ${TAR} ${list} 2>/dev/null`, stdin))?.output);
 }
 
 export async function readSmallFiles(sandbox: Sandbox, dir: string): Promise<Map<string, Buffer>> {

@@ -34,6 +34,17 @@ describe.each([...SANDBOXES, ...CLUSTERS])("%s", (name) => {
     const sandbox = await start();
     const result = await sandbox.exec("echo out; echo err >/dev/stderr; printf end; exit 7");
     expect([result.exitCode, result.output.toString()]).toEqual([7, "out\nerr\nend"]);
+
+    // The second of each needs a shell of its own, and the first is given none.
+    for (const command of [
+      "exec env",
+      `exec ${quote("echo", "it's $HOME")} 2>&1`,
+      "exec grep -e SigIgn -e SigBlk /proc/self/status",
+    ]) {
+      const linesOf = async (script) => (await text(sandbox, script)).split("\n").sort();
+      expect(await linesOf(command)).toEqual(await linesOf(`:; ${command}`));
+    }
+    expect(await text(sandbox, "ulimit -Su")).not.toBe("256\n");
   });
 
   test("follows the Dockerfile's work directory, variables and copies", async () => {
