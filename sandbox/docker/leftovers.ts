@@ -1,7 +1,7 @@
 import type Docker from "dockerode";
 import type { Leftover } from "../../support/leftover.ts";
 import { OWNER_LABEL } from "../../support/owner.ts";
-import { statusOf, unlessMissing } from "./engine.ts";
+import { CACHE_LABELS, statusOf, unlessMissing } from "./engine.ts";
 
 const BEING_REMOVED = 409;
 
@@ -30,13 +30,17 @@ export async function trialLeftovers(docker: Docker): Promise<Leftover[]> {
 /** The images that were built and the harnesses that were copied, which later runs use again. Pulled images are not ours. */
 export async function cachedLeftovers(docker: Docker): Promise<Leftover[]> {
   const filters = { label: ["harnessgrid=cache"] };
-  const [images, volumes] = await Promise.all([docker.listImages({ filters }), volumesOf(docker, filters)]);
-  // An image that a user builds on one of ours has its labels too.
-  const tagged = images.flatMap(({ Id, RepoTags, Labels }) =>
-    (RepoTags ?? [])
-      .filter((tag) => /^harnessgrid-(task|gate|files):/.test(tag) || tag.endsWith(`:${pushedTag(Id)}`))
-      .map((tag) => leftover("image", tag, Labels, () => docker.getImage(tag).remove())),
-  );
+  const [images, volumes] = await Promise.all([docker.listImages(), volumesOf(docker, filters)]);
+  const tagged = images.flatMap(({ Id, RepoTags, Labels }) => {
+    const isBuilt = Labels?.harnessgrid === CACHE_LABELS.harnessgrid;
+    const tags = RepoTags ?? [];
+    const isPushed = (tag: string): boolean => tag.endsWith(`:${pushedTag(Id)}`);
+    // A pulled image would go with its last name. An image that a user builds on one of ours has our labels too.
+    if (!isBuilt && tags.every(isPushed)) return [];
+    return tags
+      .filter((tag) => isPushed(tag) || (isBuilt && /^harnessgrid-(task|gate|files):/.test(tag)))
+      .map((tag) => leftover("image", tag, isBuilt ? Labels : CACHE_LABELS, () => docker.getImage(tag).remove()));
+  });
   // The volume that says that another is whole goes before that one.
   return [...tagged, ...volumes.sort((a, b) => b.name.length - a.name.length)];
 }
