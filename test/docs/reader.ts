@@ -77,11 +77,13 @@ export async function startReader(onFinished, files = {}) {
     DOCKER_HOST: `unix://${cwd}/no-engine`,
   };
 
+  const nothingShared = { TMPDIR: scratch({}, onFinished), HARNESSGRID_CACHE: join(cwd, "cache") };
+
   async function type(command) {
     if (!isOurs(command)) return execa("bash", ["-c", command], { cwd, env: { ...env, EDITOR: "ls" }, reject: false });
     const args = argumentsOf(command);
     const safe = TAKES_MODELS.includes(args[0]) ? onLoopback(args, cwd, model.origin) : args;
-    const running = harnessgrid(cutDown(safe), { cwd, env });
+    const running = harnessgrid(cutDown(safe), { cwd, env: args[0] === "clean" ? { ...env, ...nothingShared } : env });
     running.stdin.end();
     if (args[0] === "view") running.stderr.once("data", () => running.kill("SIGINT"));
     const result = await running;
