@@ -2,12 +2,12 @@
 import { posix } from "node:path";
 import type Docker from "dockerode";
 import { capsOf, MB } from "../caps.ts";
-import { SUPERVISOR_COMMAND } from "../channel.ts";
 import { type ComposeService, DEFAULT_NETWORK } from "../compose/model.ts";
 import { withContent } from "../context.ts";
 import { modesOf } from "../network/policy.ts";
 import { quote } from "../quote.ts";
 import { booted, type Machine, SupervisedSandbox } from "../supervised.ts";
+import { SUPERVISOR_COMMAND } from "../supervisor.ts";
 import type { Environment, Sandbox } from "../types.ts";
 import { createHeld, type Engine, type Held } from "./engine.ts";
 import { fateOf } from "./fate.ts";

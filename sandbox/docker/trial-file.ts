@@ -1,7 +1,6 @@
 // The compose file of one trial: the task's checked project, with every name, path and image replaced by ours.
 
 import { capsOf, MB } from "../caps.ts";
-import { SUPERVISOR_COMMAND } from "../channel.ts";
 import {
   type ComposeMount,
   type ComposeService,
@@ -11,6 +10,7 @@ import {
   type Project,
 } from "../compose/model.ts";
 import { isAlways } from "../network/policy.ts";
+import { SUPERVISOR_COMMAND } from "../supervisor.ts";
 import { type Environment, MAIN } from "../types.ts";
 import type { Fence } from "./fence.ts";
 import { CPU_PERIOD_US, definedIn, type Launch } from "./main.ts";

@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import type { Writable } from "node:stream";
-import { PLAIN_BASH, SUPERVISOR_COMMAND } from "../channel.ts";
 import { quote } from "../quote.ts";
+import { PLAIN_BASH, SUPERVISOR_COMMAND } from "../supervisor.ts";
 import { tarOf } from "../tar.ts";
 import { type Caps, type Mount, SandboxError } from "../types.ts";
 import { NEW_ROOT, rootEntries, WORKSHOP } from "./root.ts";
