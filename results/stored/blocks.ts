@@ -2,14 +2,16 @@
 import { promisify } from "node:util";
 import { gunzipSync, gzip } from "node:zlib";
 import { InputError, messageOf } from "../../support/errors.ts";
-import { type Bytes, CHUNK_BYTES, chunksOf, slice } from "./bytes.ts";
+import { type Bytes, CHUNK_BYTES, slice } from "./bytes.ts";
 
 /** RFC 1952: deflate, an extra field, no time, an unknown system, then the field "HG" of four bytes. */
 const HEADER = Buffer.from("1f8b08040000000000ff080048470400", "hex");
 const PLAIN_HEADER_BYTES = 10;
 
+/** The last block is never full, and may be empty, so a file that is cut between two blocks is known to be. */
 export async function* toBlocks(plain: Bytes): AsyncGenerator<Buffer> {
-  for (const chunk of chunksOf(plain)) {
+  for (let at = 0; at <= plain.size; at += CHUNK_BYTES) {
+    const chunk = slice(plain, at, Math.min(at + CHUNK_BYTES, plain.size));
     const member = await promisify(gzip)(chunk, { level: 9 });
     const block = Buffer.concat([HEADER, Buffer.alloc(4), member.subarray(PLAIN_HEADER_BYTES)]);
     block.writeUInt32LE(block.length, HEADER.length);
@@ -36,6 +38,7 @@ export function fromBlocks(file: Bytes, path: string): Bytes {
     try {
       const chunk = gunzipSync(slice(file, starts[index], starts[index + 1]), { maxOutputLength: CHUNK_BYTES });
       if (index < last && chunk.length < CHUNK_BYTES) throw new Error("a block is short");
+      if (index === last && chunk.length === CHUNK_BYTES) throw new Error("it is cut short");
       held = { index, chunk };
       return chunk;
     } catch (error) {

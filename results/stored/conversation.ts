@@ -29,8 +29,8 @@ export async function toConversation(
   isInHaste: boolean,
 ): Promise<Buffer | undefined> {
   if (trajectory.includes(OWN_QUOTE) || trajectory.includes(OWN_BACKSLASH)) return undefined;
-  const body = Buffer.concat([transcript, unescaped(trajectory)]);
-  const content = Buffer.concat([Buffer.from(`${transcript.length} ${hash("sha1", body)}\n`), body]);
+  const body = Buffer.concat([Buffer.from(`${transcript.length}\n`), transcript, unescaped(trajectory)]);
+  const content = Buffer.concat([Buffer.from(`${hash("sha1", body)}\n`), body]);
   const params = {
     [constants.BROTLI_PARAM_QUALITY]: isInHaste || body.length > MOST_BEST_BYTES ? QUALITY.quick : QUALITY.best,
     // Brotli's memory grows with its window.
@@ -43,9 +43,9 @@ export function fromConversation(compressed: Buffer, path: string): Conversation
   try {
     const options = { maxOutputLength: MOST_CONVERSATION_BYTES + 64, chunkSize: 2 ** 18 };
     const content = brotliDecompressSync(compressed, options);
-    const [head = "", length, sum] = /^(\d+) (\w+)\n/.exec(content.toString("latin1", 0, 64)) ?? [];
+    const [head = "", sum = "", length] = /^(\w+)\n(\d+)\n/.exec(content.toString("latin1", 0, 64)) ?? [];
+    if (hash("sha1", content.subarray(sum.length + 1)) !== sum) throw new Error("it fails its checksum");
     const body = content.subarray(head.length);
-    if (hash("sha1", body) !== sum) throw new Error("it fails its checksum");
     let trajectory: Buffer | undefined;
     return {
       transcript: body.subarray(0, Number(length)),
