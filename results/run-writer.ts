@@ -70,6 +70,11 @@ export class RunWriter {
     this.#log("regrades").append(record);
   }
 
+  /** Expands the log now. Left to the first request, that would hold up every trial while its clock runs. */
+  expectRequests(): void {
+    expandFile(logPath(this.dir, "requests"));
+  }
+
   appendRequest(record: RequestRecord): void {
     this.#log("requests").append(record);
   }

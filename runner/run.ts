@@ -156,6 +156,7 @@ class Run {
       else if (status === "passed") passed++;
     }
     this.#graded = this.#plan.trials - pending.length;
+    if (pending.some(({ arm, task }) => arm.link || task.judge)) this.#writer.expectRequests();
     const billed = new Map([...spend].map(([currency, it]) => [currency, it.billed.toFixed()]));
     // An unmetered harness spends from its first moment, long before it has a record.
     const willBePartial = pending.some(({ arm }) => arm.harness.adapter.unmetered);

@@ -21,10 +21,11 @@ export class Compressor {
 
   addAttempt(attemptDir: string): void {
     this.#add(async () => {
-      await compressConversation(attemptDir, this.#waiting > 0, this.#interrupt);
       for (const { name } of readSteps(attemptDir)) {
         await compressFile(join(stepPath(attemptDir, name), "agent.log"), SHORT_LOG_BYTES, this.#interrupt);
       }
+      // Last, because a plain trajectory is what tells a resume that the attempt has something left to compress.
+      await compressConversation(attemptDir, this.#waiting > 0, this.#interrupt);
     });
   }
 
