@@ -31,6 +31,8 @@ const FORKS_VIEW = "CREATE OR REPLACE VIEW forks AS FROM attempts WHERE forked_f
 const REQUEST_DETAILS = `raw_usage, conversation, protocol, upstream_protocol, sent_model, effort, temperature, top_p,
   max_output_tokens, returned_model, fingerprint, stop_reason, error, queued_ms, first_token_ms`;
 
+const WRITES_AND_GOES_ON = /(^|;|\*\/)\s*(COPY|COMMIT)\b[^;]*;\s*\S/im;
+
 /** So that no string nears the longest that JavaScript allows. */
 const PAGE_ROWS = 10_000;
 
@@ -76,7 +78,7 @@ export class Database {
 
   /** The result of the last statement. A fault in the SQL is an InputError with DuckDB's message. */
   async query(sql: string, maxValues = Infinity): Promise<QueryResult> {
-    const reader = await this.#read(sql).catch((error) => {
+    const reader = await this.#readOnce(sql).catch((error) => {
       throw new InputError(messageOf(error).replace(/^Failed to extract statements: /, ""));
     });
     if (reader.columnCount === 0) throw new InputError("the query is empty.");
@@ -115,11 +117,22 @@ export class Database {
     return pages.flatMap(({ json }) => JSON.parse(json));
   }
 
+  /** What a script has written to a file cannot be rolled back, so it must not have to start afresh. */
+  async #readOnce(sql: string): Promise<DuckDBResultReader> {
+    if (WRITES_AND_GOES_ON.test(sql)) {
+      // `trials` and `forks` are made of the attempts.
+      const named = RECORD_TABLES.filter((table) => table === "attempts" || sql.toLowerCase().includes(table));
+      for (const table of named) await this.#read(`SELECT count(*) FROM ${table}`);
+    }
+    return this.#read(sql);
+  }
+
   /** The transaction lets several statements start afresh once a log has been made readable. */
   async #read(sql: string): Promise<DuckDBResultReader> {
     try {
       await this.#connection.run("BEGIN");
-      const reader = await this.#connection.runAndReadAll(sql);
+      // Without a list of values, DuckDB answers with the first SELECT of several.
+      const reader = await this.#connection.runAndReadAll(sql, /;\s*\S/.test(sql) ? [] : undefined);
       await this.#connection.run("COMMIT");
       return reader;
     } catch (error) {

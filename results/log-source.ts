@@ -10,7 +10,7 @@ import { checkLog, logPath } from "./run-folder.ts";
 import type { Run } from "./runs.ts";
 import { chunksOf } from "./stored/bytes.ts";
 import { openStored, type Stored, stampOf } from "./stored/open.ts";
-import { countTranscripts, readToolCalls } from "./tool-calls.ts";
+import { readToolCalls, stampOfTranscripts } from "./tool-calls.ts";
 
 /** DuckDB's buffers grow with the longest line that it must be ready for, and only a tool's output is ever long. */
 const MAX_LINE_BYTES: Record<RecordTable, number> = {
@@ -92,7 +92,7 @@ export class LogSource {
 
   async prepare(connection: DuckDBConnection): Promise<void> {
     // A run that is being copied can have its log before its transcripts.
-    if (this.table === "tool_calls") this.#lookForCache(`${stampOf(this.#log)} ${countTranscripts(this.#run.dir)}`);
+    if (this.table === "tool_calls") this.#lookForCache(`${stampOf(this.#log)} ${stampOfTranscripts(this.#run.dir)}`);
     if (!this.isWaiting) return;
     if (this.#isPlain) this.#reads = "log";
     else this.#copy();
@@ -142,11 +142,16 @@ export class LogSource {
     rmSync(folder, { recursive: true, force: true });
     mkdirSync(folder);
     const draft = join(folder, randomUUID());
-    await connection.run(
-      `COPY (FROM ${this.#json} WHERE ${this.#check}) TO ${quotedString(draft)} (FORMAT parquet, PRESERVE_ORDER true)`,
-    );
-    this.#switchTo(openSync(draft, "r"), "cache");
-    renameSync(draft, cache);
+    try {
+      await connection.run(
+        `COPY (FROM ${this.#json} WHERE ${this.#check}) TO ${quotedString(draft)} (FORMAT parquet, PRESERVE_ORDER true)`,
+      );
+      this.#switchTo(openSync(draft, "r"), "cache");
+      renameSync(draft, cache);
+    } finally {
+      // Half a cache would keep a disk full that a runner may need.
+      rmSync(draft, { force: true });
+    }
   }
 
   /** The table's whole lines, as plain text. The copy has no name once it is open, so nothing stays behind. */

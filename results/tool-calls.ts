@@ -1,7 +1,12 @@
 // The `tool_calls` table has no file of its own: a tool's output is most of a run, and the transcripts hold it already.
+import { createHash } from "node:crypto";
+import { statSync } from "node:fs";
+import { join } from "node:path";
 import type { AttemptKey, ToolCallRecord } from "./record.ts";
 import { attemptPath, readAttemptsAsRun } from "./run-folder.ts";
-import { hasTranscript, readSavedTranscript, type Step } from "./transcript.ts";
+import { TRANSCRIPT } from "./stored/conversation.ts";
+import { placesOf } from "./stored/open.ts";
+import { readSavedTranscript, type Step } from "./transcript.ts";
 
 /** Of every attempt on record. */
 export function* readToolCalls(dir: string): Generator<ToolCallRecord> {
@@ -10,10 +15,16 @@ export function* readToolCalls(dir: string): Generator<ToolCallRecord> {
   }
 }
 
-export function countTranscripts(dir: string): number {
-  let count = 0;
-  for (const { trial, attempt } of readAttemptsAsRun(dir)) if (hasTranscript(attemptPath(dir, trial, attempt))) count++;
-  return count;
+/** Changes whenever a transcript comes, goes or is edited. */
+export function stampOfTranscripts(dir: string): string {
+  const stamp = createHash("sha256");
+  for (const { trial, attempt } of readAttemptsAsRun(dir)) {
+    for (const file of placesOf(join(attemptPath(dir, trial, attempt), TRANSCRIPT))) {
+      const stats = statSync(file, { throwIfNoEntry: false });
+      stamp.update(`${stats?.size} ${stats?.ctimeMs},`);
+    }
+  }
+  return stamp.digest("hex");
 }
 
 /** A reply that did not reach the harness whole made no call. */

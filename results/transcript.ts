@@ -5,7 +5,6 @@ import { InputError, messageOf } from "../support/errors.ts";
 import { JsonlAppender, readLines } from "./jsonl.ts";
 import type { TokenColumns } from "./record.ts";
 import { TRANSCRIPT } from "./stored/conversation.ts";
-import { isStored } from "./stored/open.ts";
 
 export interface Call {
   id: string;
@@ -76,10 +75,6 @@ export function readableArguments(call: Call): string {
 
 function transcriptPath(attemptDir: string): string {
   return join(attemptDir, TRANSCRIPT);
-}
-
-export function hasTranscript(attemptDir: string): boolean {
-  return isStored(transcriptPath(attemptDir));
 }
 
 /** The file is whole or absent. */

@@ -1,7 +1,16 @@
 import { randomBytes } from "node:crypto";
-import { cpSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  truncateSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, join } from "node:path";
-import { gunzipSync, gzipSync } from "node:zlib";
+import { brotliCompressSync, brotliDecompressSync, gunzipSync, gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { attemptFiles } from "../../dashboards/trajectory/attempt-folder.ts";
@@ -15,7 +24,7 @@ import { Compressor } from "../../results/stored/compressor.ts";
 import { fromConversation, toConversation } from "../../results/stored/conversation.ts";
 import { readStored, withStored } from "../../results/stored/open.ts";
 import { readTrajectory } from "../../results/trajectory.ts";
-import { expandRun, harnessgrid, scratch, storedText, writeFiles } from "../support/cli.ts";
+import { expandRun, harnessgrid, scratch, sql, storedText, writeFiles } from "../support/cli.ts";
 import { bash, project, scriptedModel, task, turns } from "../support/grids.ts";
 import { attempt, writeRun } from "../support/runs.ts";
 
@@ -106,6 +115,27 @@ test("a compressed file that is cut or changed is refused by name, and never rea
   expect(() => readStored(pairs[0][0])).toThrow("If gunzip can expand it, do that.");
 });
 
+test("a conversation's checksum covers where its transcript ends", async () => {
+  const whole = brotliDecompressSync(await toConversation(Buffer.from("a\nb\nc\n"), Buffer.from("d\n"), true));
+  const changed = brotliCompressSync(whole.toString().replace("\n6\n", "\n4\n"));
+  expect(() => fromConversation(changed, "file")).toThrow("file: is damaged: it fails its checksum.");
+});
+
+test("a log that is cut between two blocks is refused", async () => {
+  const path = join(scratch(), "requests.jsonl");
+  writeFileSync(path, "{ }\n".repeat(2 ** 18 + 1));
+  await compressFile(path, 0, GO_ON);
+  truncateSync(`${path}.gz`, readFileSync(`${path}.gz`).readUInt32LE(16));
+  expect(() => readStored(path)).toThrow(`${path}.gz: is damaged: it is cut short.`);
+});
+
+test("a script writes its files once, whatever it reads after, and answers with its last statement", async () => {
+  const [{ dir }, out] = [storedRun(), scratch()];
+  const script = `COPY attempts TO '${out}' (FORMAT parquet, PARTITION_BY run, APPEND); SELECT 1; ${TOTALS}`;
+  expect(await sql(script, dir)).toEqual([{ requests: 5, bill: "0.0111", calls: 2 }]);
+  expect(readdirSync(join(out, "run=run"))).toHaveLength(1);
+});
+
 test("a finished run that is copied over an earlier copy of itself reads as finished", async () => {
   const { dir, folder } = storedRun();
   const whole = await totals(dir);
@@ -153,7 +183,7 @@ test("a verifier's files are shown as they are, whatever their names", () => {
   expect(Object.fromEntries(verifier.map(({ name, text }) => [basename(name), text]))).toMatchObject(files);
 });
 
-test("tool_calls leaves out a reply that never arrived, and its cache sees a transcript that comes later", async () => {
+test("tool_calls leaves out a reply that never arrived, and its cache sees a transcript that comes or changes", async () => {
   const [first, second] = [attempt(), attempt({ task: "other" })];
   const reply = (result, error) => ({
     role: "agent",
@@ -171,4 +201,6 @@ test("tool_calls leaves out a reply that never arrived, and its cache sees a tra
   expect(await lengths()).toEqual([{ n: 40_000_000 }]);
   writeFiles(attemptPath(dir, second.trial, 1), { "transcript.jsonl": JSON.stringify(reply("y")) });
   expect(await lengths()).toEqual([{ n: 40_000_000 }, { n: 1 }]);
+  writeFiles(attemptPath(dir, first.trial, 1), { "transcript.jsonl": JSON.stringify(reply("[hidden]")) });
+  expect(await lengths()).toEqual([{ n: 8 }, { n: 1 }]);
 });
