@@ -239,7 +239,8 @@ class Relay implements Listener {
   }
 
   #announce(reply: Reply): void {
-    if (!reply.ended || reply.error || this.#isAnnounced || this.#abandoned || this.#untranslatable) return;
+    const isWhole = reply.ended && !reply.error && reply.stop !== "fault";
+    if (!isWhole || this.#isAnnounced || this.#abandoned || this.#untranslatable) return;
     this.#isAnnounced = true;
     this.#client.onReply(this.#context.redactors.content.json(reply.parts));
   }

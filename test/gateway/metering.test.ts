@@ -164,6 +164,21 @@ describe("what is sent", () => {
 });
 
 describe("turns and tool calls", () => {
+  test("leave out a reply that the provider gave up on", async () => {
+    const message = { tool_calls: [{ id: "c", type: "function", function: { name: "bash", arguments: "{" } }] };
+    const body = completion({ choices: [{ message, finish_reason: "insufficient_system_resource" }] });
+    const provider = await rawProvider((_, response) =>
+      response.setHeader("content-type", "application/json").end(body),
+    );
+    const { session, ask, calls } = (await rig(provider)).open();
+    await ask({ tools: [BASH] });
+    expect(await session.close()).toMatchObject({
+      metered: { turns: 0, tool_calls: 0 },
+      ending: { label: "provider" },
+    });
+    expect(await calls()).toEqual([]);
+  });
+
   test("come from the wire, with their results", async () => {
     const both = { toolCalls: [...bash("a").toolCalls, ...bash("b").toolCalls] };
     const { session, turn, calls } = (await rig(inOrder(both, bash("c")))).open();
