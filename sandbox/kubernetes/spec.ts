@@ -1,8 +1,9 @@
 // A trial's pod. Its containers only wait: what runs in them, and with which variables, comes later from the runner.
 import type { V1Container, V1PodSpec, V1VolumeMount } from "@kubernetes/client-node";
-import { KILLED, PLAIN_BASH } from "../channel.ts";
+import { KILLED } from "../channel.ts";
 import type { Project } from "../compose/model.ts";
 import { quote } from "../quote.ts";
+import { PLAIN_BASH } from "../supervisor.ts";
 import { type Environment, MAIN } from "../types.ts";
 import { cacheEntry, fillCache, NODE_CACHE } from "./harness-files.ts";
 import { type PodNetwork, podNetwork } from "./network.ts";

@@ -2,11 +2,11 @@
 import { PassThrough } from "node:stream";
 import { finished } from "node:stream/promises";
 import { messageOf } from "../../support/errors.ts";
-import { SUPERVISOR_COMMAND } from "../channel.ts";
 import { Egress, PROXY_PORT } from "../network/egress.ts";
 import { quote } from "../quote.ts";
 import { followRelay, RELAY } from "../relay.ts";
 import type { Machine } from "../supervised.ts";
+import { SUPERVISOR_COMMAND } from "../supervisor.ts";
 import { SandboxError } from "../types.ts";
 import type { Pod } from "./pod.ts";
 import { type Blueprint, GATE, KEEPER, PIPES } from "./spec.ts";
