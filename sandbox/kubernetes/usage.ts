@@ -16,13 +16,13 @@ const RECENT_POLLS = 10;
 const DISK_STEP = 1 / 16;
 
 const NOW = `touch ${PIPES}; stat -c %z ${PIPES}`;
-const NODE = `{ read _ total _; read _; read _ free _; } </proc/meminfo; echo $total $free; stat -f -c '%a %S' /`;
+const NODE = `{ read _ total _; read _; read _ free _; } </proc/meminfo; echo $total $free; stat -f -c '%a %S %d' /`;
 /** What the kernel cannot take back, under either version of control groups. */
 const OWN_MEMORY = `$box cat /sys/fs/cgroup/memory.stat /sys/fs/cgroup/memory/memory.stat | $box awk '/^(anon|rss|shmem|kernel) / { sum += $2 } END { print sum }'`;
 
-/** Prints the bytes of what is not the image's. Unlike the time of modification, that of change cannot be set back. */
+/** Prints the bytes and the number of the files that are not the image's. Unlike the time of modification, that of change cannot be set back. */
 const written = (folders: string[], since: string): string =>
-  `$box find ${quote(...folders)} -xdev -exec $box stat -c '%b %h %i %z' {} + | $box awk -v since=${quote(since)} '$4 " " $5 > since && ($2 == 1 || !seen[$3]++) { sum += $1 } END { print sum * 512 }'`;
+  `$box find ${quote(...folders)} -xdev -exec $box stat -c '%b %h %i %z' {} + | $box awk -v since=${quote(since)} '$4 " " $5 > since && ($2 == 1 || !seen[$3]++) { sum += $1; count++ } END { print sum * 512, count + 0 }'`;
 
 /** Follows what a pod takes of its node, and what that has left. */
 export class UsageWatch {
@@ -31,8 +31,8 @@ export class UsageWatch {
   readonly #main: Probe;
   /** Each with the folders that it measures. */
   readonly #writers: [Probe, string[]][];
-  readonly #usage: Usage = { nodeMemoryMb: 0, freeMemoryMb: [], firstFreeDiskMb: 0 };
-  #freeDiskMb = 0;
+  readonly #usage: Usage = { nodeMemoryMb: 0, freeMemoryMb: [], firstFreeDiskMb: 0, firstFreeInodes: 0 };
+  #free = { mb: 0, inodes: 0 };
   #since = "";
 
   constructor(pod: Pod, { environment, compose }: Blueprint) {
@@ -63,7 +63,8 @@ export class UsageWatch {
     await this.#readNode();
     if (!time || !this.#usage.nodeMemoryMb) throw new SandboxError("cannot measure the pod's node");
     this.#since = `${day} ${time}`;
-    this.#usage.firstFreeDiskMb = this.#freeDiskMb;
+    this.#usage.firstFreeDiskMb = this.#free.mb;
+    this.#usage.firstFreeInodes = this.#free.inodes;
   }
 
   /** Watches until the pod's files pass their cap, or else `until`. */
@@ -75,17 +76,22 @@ export class UsageWatch {
     })();
 
     await this.#main.open();
-    let [freeThen, restUntil] = [this.#usage.firstFreeDiskMb, 0];
+    // The most that the node has had free since the files were measured.
+    let most = { mb: this.#usage.firstFreeDiskMb, inodes: this.#usage.firstFreeInodes };
+    let restUntil = 0;
     while (await tick()) {
       const { nodeMemoryMb, freeMemoryMb, diskMb = 0 } = this.#usage;
       // Until then no pod can have half, and the node is far from short.
       if (Math.min(...freeMemoryMb) < nodeMemoryMb / 2) await this.#readMemory();
       else await this.#main.open();
 
-      const [free, start] = [this.#freeDiskMb, performance.now()];
-      freeThen = Math.max(freeThen, free);
-      if (start < restUntil || freeThen - free <= Math.min(freeThen * DISK_STEP, this.capMb - diskMb)) continue;
-      if (await this.#readDisk()) freeThen = free;
+      const [free, start] = [this.#free, performance.now()];
+      most = { mb: Math.max(most.mb, free.mb), inodes: Math.max(most.inodes, free.inodes) };
+      const isDue =
+        most.mb - free.mb > Math.min(most.mb * DISK_STEP, this.capMb - diskMb) ||
+        most.inodes - free.inodes > most.inodes * DISK_STEP;
+      if (!isDue || start < restUntil) continue;
+      if (await this.#readDisk()) most = free;
       if ((this.#usage.diskMb ?? 0) > this.capMb) return true;
       restUntil = 2 * performance.now() - start;
     }
@@ -93,16 +99,16 @@ export class UsageWatch {
   }
 
   async #readNode(): Promise<void> {
-    const [totalKb, freeKb, blocks, blockSize] = (await this.#keeper.ask(NODE)).map(Number);
+    const [totalKb, freeKb, blocks = 0, blockSize, inodes = 0] = (await this.#keeper.ask(NODE)).map(Number);
     if (!totalKb || freeKb === undefined) return;
     this.#usage.nodeMemoryMb = totalKb / 1024;
     this.#usage.freeMemoryMb = [...this.#usage.freeMemoryMb, freeKb / 1024].slice(-RECENT_POLLS);
-    if (blocks !== undefined && blockSize) this.#freeDiskMb = (blocks * blockSize) / MB;
+    if (blockSize) this.#free = { mb: (blocks * blockSize) / MB, inodes };
   }
 
   async #readMemory(): Promise<void> {
-    const memoryMb = megabytesOf(await this.#main.ask(OWN_MEMORY));
-    if (memoryMb === undefined) return;
+    const memoryMb = Number((await this.#main.ask(OWN_MEMORY))[0]) / MB;
+    if (!(memoryMb >= 0)) return;
     this.#usage.growthMb = memoryMb - (this.#usage.memoryMb ?? memoryMb);
     this.#usage.memoryMb = memoryMb;
   }
@@ -112,13 +118,14 @@ export class UsageWatch {
     const answers = await Promise.all(
       this.#writers.map(([probe, folders]) => probe.ask(written(folders, this.#since))),
     );
-    const sizes = answers.map(megabytesOf).filter((size) => size !== undefined);
-    const [isWhole, sum] = [sizes.length === answers.length, sizes.reduce((a, b) => a + b, 0)];
-    this.#usage.diskMb = isWhole ? sum : Math.max(sum, this.#usage.diskMb ?? 0);
+    const counts = answers
+      .map((words) => words.map(Number))
+      .filter((it) => it.length === 2 && it.every(Number.isFinite));
+    const isWhole = counts.length === answers.length;
+    const sumOf = (column: number): number => counts.reduce((sum, it) => sum + (it[column] ?? 0), 0);
+    if (isWhole || sumOf(0) / MB > (this.#usage.diskMb ?? 0)) {
+      Object.assign(this.#usage, { diskMb: sumOf(0) / MB, files: sumOf(1) });
+    }
     return isWhole;
   }
-}
-
-function megabytesOf([bytes]: string[]): number | undefined {
-  return Number(bytes) >= 0 ? Number(bytes) / MB : undefined;
 }

@@ -35,7 +35,7 @@ test("a pod whose address the fence would let others reach is refused", () => {
   }
 });
 
-const NODE = { nodeMemoryMb: 8_192, freeMemoryMb: [6_000], firstFreeDiskMb: 20_480 };
+const NODE = { nodeMemoryMb: 8_192, freeMemoryMb: [6_000], firstFreeDiskMb: 20_480, firstFreeInodes: 2e6 };
 
 test("an evicted pod passed its cap if it took over half of what its node had to give", () => {
   // The kubelet's words. It gives a threshold that was set as a share in bytes, and any other as it was written.
@@ -55,6 +55,9 @@ test("an evicted pod passed its cap if it took over half of what its node had to
     [undefined, disk("15Gi"), { diskMb: 3_000 }, { grants: { caps: { diskMb: 4_000 } } }],
     [undefined, disk("20Gi", "900Mi")],
     [undefined, disk("10Mi")],
+    ["out-of-disk", low("inodes", "1M"), { files: 600_000 }],
+    [undefined, low("inodes", "100k"), { files: 600_000, diskMb: 11_000 }],
+    [undefined, low("inodes", "1990k"), { files: 50_000 }],
     [undefined, "the pod was deleted or evicted", { diskMb: 11_000, memoryMb: 7_000 }],
     ["out-of-memory", low("memory", "100Mi", "5Gi")],
     ["out-of-memory", low("memory", "100Mi"), { memoryMb: 5_000 }],

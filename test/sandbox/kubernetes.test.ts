@@ -17,9 +17,9 @@ import { CLUSTER, hasCluster, kubectl } from "./kubernetes-cluster.ts";
 
 const SOON = { timeout: 90_000, interval: 300 };
 const SLOW = { timeout: 240_000 };
-/** It first kills what measures it, and hides the file's age. */
-const FILL =
-  "kill -9 $(grep -l busybox /proc/*/comm | cut -d/ -f3); fallocate -l 2G big; touch -t 200001010000 big; sleep 200";
+/** The kubelet does not hold this file to a container's limit, so only the runner's own measure can find it. */
+const FILL = `kill -9 $(grep -l busybox /proc/*/comm | cut -d/ -f3)
+  fallocate -l 1G /etc/hosts; touch -t 200001010000 /etc/hosts; sleep 200`;
 const RBAC = readFileSync("examples/kubernetes/rbac.yaml", "utf8");
 
 /** Variables for the CLI, with these settings laid over the test cluster's. */
@@ -108,9 +108,10 @@ describe.runIf(hasCluster)("kubernetes", SLOW, () => {
       await kubectl(["create", "--raw", `/api/v1/namespaces/evicted/pods/${name}/eviction`, "-f", "-"], eviction);
       return bash("sleep 200");
     });
-    const base = { models: [model.spec], sandbox: "kubernetes" };
+    // The image alone is larger, and is not the agent's writing.
+    const base = { models: [model.spec], sandbox: "kubernetes", caps: { disk_mb: 100 } };
     const evicted = project(base, task("evicted"));
-    const fills = project({ ...base, caps: { disk_mb: 100 } }, task("fills"));
+    const fills = project(base, task("fills"));
     await Promise.all([evicted.run([], space.env()), fills.run([], settings())]);
     const query = "select status, label, detail from attempts order by attempt";
     expect(await evicted.sql(query)).toMatchObject([
@@ -118,7 +119,6 @@ describe.runIf(hasCluster)("kubernetes", SLOW, () => {
       { status: "passed" },
     ]);
     expect(await fills.sql(query)).toMatchObject([
-      // The kubelet would have taken up to a minute, and names no cap.
       { status: "failed", label: "limit", detail: expect.stringContaining("more than the cap of 100 MB") },
     ]);
   });
