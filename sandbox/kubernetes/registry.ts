@@ -117,11 +117,17 @@ export class Registry {
   async #push(id: string, tag: string, signal: AbortSignal | undefined): Promise<void> {
     const { registry } = this.#settings;
     const abort = orAfter(PUSH_TIMEOUT_MS, ...(signal ? [signal] : []));
-    await this.#images.push(id, registry, tag, abort).catch((error: unknown) => {
-      const [verdict = ""] = messageOf(error).split("\n");
-      if (!/denied|unauthorized|no basic auth/i.test(verdict))
-        throw new SandboxError(`cannot push to ${registry}: ${verdict}`);
-      throw new SetupError(`cannot push to ${registry}: ${verdict}. Run "docker login ${registry.split("/")[0]}".`);
-    });
+    const push = (): Promise<void> => this.#images.push(id, registry, tag, abort);
+    // A registry can fail one of two pushes that bring it the same layer at once.
+    const again = (error: unknown): Promise<void> =>
+      /HTTP status: 5/.test(messageOf(error)) ? push() : Promise.reject(error);
+    await push()
+      .catch(again)
+      .catch((error: unknown) => {
+        const [verdict = ""] = messageOf(error).split("\n");
+        if (!/denied|unauthorized|no basic auth/i.test(verdict))
+          throw new SandboxError(`cannot push to ${registry}: ${verdict}`);
+        throw new SetupError(`cannot push to ${registry}: ${verdict}. Run "docker login ${registry.split("/")[0]}".`);
+      });
   }
 }

@@ -98,6 +98,14 @@ test("a pod that its node turned away is told from one that it evicted", () => {
   expect(rejections).toEqual([messages[0], undefined]);
 });
 
+test("a gate's end is read from its own container", () => {
+  const gate = (reason) => ({
+    status: { containerStatuses: [{ name: "gate", state: { terminated: { reason, exitCode: 137 } } }] },
+  });
+  expect(["OOMKilled", "Error"].map((reason) => endOf(gate(reason), "gate").fate)).toEqual(["out-of-memory", 137]);
+  expect(endOf(gate("OOMKilled"))).toBeUndefined();
+});
+
 test("only a pod's own limits are laid to what ran in it", () => {
   const main = (terminated) => ({ containerStatuses: [{ name: "main", state: { terminated } }] });
   const outOfMemory = main({ reason: "OOMKilled", exitCode: 137 });

@@ -124,21 +124,18 @@ describe.runIf(hasCluster)("kubernetes", SLOW, () => {
   });
 
   test("a gate that ends loses the sandbox, and is its doing only if it fell by itself", async () => {
-    const wreckAfter = async (harm) => {
+    const wreckAfter = async (signal) => {
       const sandbox = await start("kubernetes", environmentOf({ network: "allowlist", allowedHosts: ["a.test"] }));
       const lost = once(sandbox.lost, "abort");
       const isRelay = "(pid) => +pid && fs.readFileSync('/proc/' + pid + '/comm') == 'harnessgrid\\n'";
-      const script = `const relay = +fs.readdirSync('/proc').find(${isRelay}); setTimeout(() => { ${harm} }, 600)`;
+      const script = `const relay = +fs.readdirSync('/proc').find(${isRelay}); setTimeout(() => process.kill(relay, '${signal}'), 600)`;
       const pod = await text(sandbox, "printf $HOSTNAME");
-      await kubectl(["exec", pod, "-c", "gate", "--", "node", "-e", script]).catch(() => {});
+      await kubectl(["exec", pod, "-c", "gate", "--", "node", "-e", script]).catch(() => {}); // Its container may end first.
       await lost;
       return sandbox.wreck();
     };
-    const harms = ["process.kill(relay, 'SIGABRT')", "process.kill(relay, 'SIGKILL')"];
-    expect(await Promise.all(harms.map(wreckAfter))).toEqual([
-      { reason: expect.stringMatching(/the network's gate ended$/), isOverCap: false },
-      undefined,
-    ]);
+    expect(await wreckAfter("SIGABRT")).toEqual({ reason: expect.stringMatching(/gate ended$/), isOverCap: false });
+    expect(await wreckAfter("SIGKILL")).toBeUndefined();
   });
 
   test("leaves no pod after Ctrl-C, `clean` or the end of its lease", async () => {

@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { pushedTag } from "../../sandbox/docker/leftovers.ts";
 import { OWNER, ownershipOf } from "../../support/owner.ts";
 import { COMPOSE, hasCompose } from "../sandbox/environment.ts";
 import { harnessgrid, scratch } from "../support/cli.ts";
@@ -114,6 +115,9 @@ describe.runIf(canStartEngine && hasCompose)("on docker", { timeout: 240_000 }, 
     expect((await engine.docker("volume", "ls", "-q")).sort()).toEqual([FOREIGN, "harnessgrid-mine"]);
 
     await engine.docker("volume", "rm", FOREIGN);
+    // As a push to a cluster's registry names it.
+    const [id] = await engine.docker("images", "--quiet", "--no-trunc", BASE_IMAGE);
+    await engine.docker("tag", BASE_IMAGE, `r.test/a:${pushedTag(id)}`);
     expect(await clean("--images")).toEqual(["removed image"]);
     expect(await engine.docker("images", "--format={{.Repository}}:{{.Tag}}")).toEqual([BASE_IMAGE]);
   });
