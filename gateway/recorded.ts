@@ -23,17 +23,22 @@ export interface RecordedReply {
 
 export type RecordedExchange = StoredExchange<RecordedReply>;
 
-export function recordedReply({ status, reply, abandoned }: Relayed): RecordedReply {
+export function recordedReply({ status, reply, abandoned, untranslatable }: Relayed): RecordedReply {
   const { parts, stop, usage, error, ended } = reply;
   return {
     parts,
     stop,
     usage: usage ? TOKEN_KINDS.map((kind) => usage[kind]) : undefined,
     status: status === 200 ? undefined : status,
-    error: error ?? undefined,
+    error: error ?? (untranslatable ? { kind: "server", message: untranslatable } : undefined),
     cut: !ended || undefined,
     unseen: abandoned && true,
   };
+}
+
+/** The harness got all of it. */
+export function isAnswer(reply: RecordedReply | null | undefined): reply is RecordedReply {
+  return !!reply && !reply.cut && !reply.error && !reply.unseen && reply.stop !== "fault";
 }
 
 export function replyOf({ parts, stop, usage, error, cut }: RecordedReply): Reply {

@@ -8,7 +8,7 @@ import type { Door, Pass } from "./door.ts";
 import { HistoryParser } from "./history-parser.ts";
 import { Intake, sendTokenEstimate } from "./intake.ts";
 import type { Conversation, Part } from "./protocols/types.ts";
-import { conversationOf, type RecordedReply, readExchanges } from "./recorded.ts";
+import { conversationOf, isAnswer, type RecordedReply, readExchanges } from "./recorded.ts";
 import { Redactor } from "./redact.ts";
 import { Refusal } from "./refusal.ts";
 import { sendRecorded } from "./send-recorded.ts";
@@ -143,7 +143,5 @@ function readTakes(path: string): Take[] {
   }
   takes.sort((a, b) => a.request - b.request);
   const latest = new Map(takes.map((take) => [take.digest, take]));
-  const isFault = (reply: Take["reply"]) =>
-    !reply || reply.cut || reply.error || reply.unseen || reply.stop === "fault";
-  return takes.filter((take) => !isFault(take.reply) || latest.get(take.digest) === take);
+  return takes.filter((take) => isAnswer(take.reply) || latest.get(take.digest) === take);
 }

@@ -87,7 +87,7 @@ export class LogSource {
   }
 
   caused(error: unknown): boolean {
-    return messageOf(error).includes(`"${this.#path}"`);
+    return new RegExp(`${this.#path}\\b`).test(messageOf(error));
   }
 
   async prepare(connection: DuckDBConnection): Promise<void> {

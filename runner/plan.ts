@@ -13,7 +13,7 @@ import { resolveAxes } from "./axes.ts";
 import { type Arm, crossAxes, type LeftOut, requirePrices } from "./cells.ts";
 import { grantsOf } from "./grants.ts";
 import type { Grid, GridSettings } from "./grid.ts";
-import { planJudge } from "./judge-plan.ts";
+import { planJudge } from "./judge/plan.ts";
 import { refuseRevealingFolders, refuseUnmeteredCaps } from "./own-harnesses.ts";
 import type { Shard } from "./shard.ts";
 import type { Attempt } from "./trial.ts";

@@ -14,7 +14,7 @@ import { isStored } from "../../results/stored/open.ts";
 import type { Step } from "../../results/transcript.ts";
 import { InputError } from "../../support/errors.ts";
 import { type Arm, requirePrices } from "../cells.ts";
-import { isJudge } from "../judge-session.ts";
+import { isJudge } from "../judge/session.ts";
 import { fault } from "../outcome.ts";
 import { type Plan, warningsOf } from "../plan.ts";
 import { rebuild, type Whereabouts } from "../replay/rebuild.ts";

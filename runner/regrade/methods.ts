@@ -14,7 +14,7 @@ import { takeBaseline } from "../changes/baseline.ts";
 import { captureChanges, isSame } from "../changes/capture.ts";
 import { restoreChanges } from "../changes/restore.ts";
 import { collect, gradeStep, inSandbox } from "../grade-step.ts";
-import type { Judging } from "../judge-session.ts";
+import type { Judging } from "../judge/session.ts";
 import { awaitServices, prepareImages } from "../prepare-step.ts";
 import type { Whereabouts } from "../replay/rebuild.ts";
 import { gradeOf } from "../scoring.ts";

@@ -9,7 +9,7 @@ import { shardsIn } from "../../results/shards.ts";
 import { readSteps } from "../../results/steps.ts";
 import type { SandboxProvider } from "../../sandbox/types.ts";
 import type { Task } from "../../tasks/types.ts";
-import { RecordedJudge } from "../judge-record.ts";
+import { RecordedJudge } from "../judge/record.ts";
 import { recordOfTask } from "../manifest.ts";
 import type { Whereabouts } from "../replay/rebuild.ts";
 import { regradeAttempt } from "./attempt.ts";

@@ -1,5 +1,5 @@
 // How a recorded attempt ended, which its replay has to repeat.
-import { type RecordedReply, readExchanges } from "../../gateway/recorded.ts";
+import { isAnswer, type RecordedReply, readExchanges } from "../../gateway/recorded.ts";
 import type { AttemptRecord, RequestRecord } from "../../results/record.ts";
 import { agentTimeMs } from "../agent-phase.ts";
 import type { Cutoff } from "./playback.ts";
@@ -40,10 +40,6 @@ export function recordedEnding(rebuilt: Rebuilt, trajectory: string, requests: R
     wasStopped: isTimeout || STOPPED_FROM_OUTSIDE.includes(label) || (hasNoCause && wasMidTurn),
     cutoff: afterMs === undefined ? undefined : { replies: replies.filter(isAnswer).length, afterMs },
   };
-}
-
-function isAnswer(reply: RecordedReply | null | undefined): reply is RecordedReply {
-  return !!reply && !reply.cut && !reply.error && !reply.unseen && reply.stop !== "fault";
 }
 
 /** The record has two upper bounds on it. One includes the harness's start, the other the stopping of the sandbox. */

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { PROTOCOL_NAMES } from "../../gateway/protocols/types.ts";
-import { readExchanges } from "../../gateway/recorded.ts";
+import { isAnswer, readExchanges, recordedReply } from "../../gateway/recorded.ts";
 import { AGENTS } from "./protocols/clients.ts";
 import { bash, inOrder, KEY, replayOf, rig, user } from "./rig.ts";
 
@@ -52,6 +52,12 @@ describe("Messages", () => {
     expect((await post("/v1/messages", { model: "m", messages: [user("hi")], tools })).status).toBe(400);
     expect((await session.close()).ending).toEqual({ label: "setup", detail: expect.stringContaining("web_search") });
   });
+});
+
+test("a reply that could not be translated is recorded as no answer", () => {
+  const relayed = { status: 200, reply: { parts: [], stop: "end", usage: null, error: null, ended: true } };
+  expect(isAnswer(recordedReply(relayed))).toBe(true);
+  expect(isAnswer(recordedReply({ ...relayed, untranslatable: "it failed" }))).toBe(false);
 });
 
 test("DeepSeek gets chat and Messages as they are, and the others translated", async () => {

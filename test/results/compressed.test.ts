@@ -148,6 +148,11 @@ test("a finished run that is copied over an earlier copy of itself reads as fini
   expect(await totals(dir)).toEqual(whole);
 });
 
+test("a query that has errors written as JSON still reads a compressed table", async () => {
+  const query = "SET errors_as_json = true; SELECT count(*) AS n FROM requests";
+  expect(await Database.over([storedRun().dir], (database) => database.rows(query))).toEqual([{ n: 5 }]);
+});
+
 test("a short log stays plain, and so does everything after Ctrl-C", async () => {
   const dir = scratch();
   const steps = JSON.stringify([{ name: "short" }, { name: "long" }]);

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Model, requirePrice, resolveModel } from "../gateway/models.ts";
-import { InputError } from "../support/errors.ts";
-import type { Task } from "../tasks/types.ts";
-import { currencyOf } from "./axes.ts";
-import type { Grid } from "./grid.ts";
+import { type Model, requirePrice, resolveModel } from "../../gateway/models.ts";
+import { InputError } from "../../support/errors.ts";
+import type { Task } from "../../tasks/types.ts";
+import { currencyOf } from "../axes.ts";
+import type { Grid } from "../grid.ts";
 
 /** The grid's judge, or undefined when none of these tasks needs one. */
 export async function planJudge(grid: Grid, tasks: Task[], models: Model[]): Promise<Model | undefined> {

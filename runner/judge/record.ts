@@ -2,13 +2,13 @@
 import { existsSync, readdirSync } from "node:fs";
 import { devNull } from "node:os";
 import { basename, join } from "node:path";
-import { Door } from "../gateway/door.ts";
-import { totalOf } from "../gateway/meter.ts";
-import { readExchanges } from "../gateway/recorded.ts";
-import { ReplaySession } from "../gateway/replay.ts";
-import type { Ending, Session, SessionOptions } from "../gateway/types.ts";
-import type { Task } from "../tasks/types.ts";
-import { JUDGE_FOLDER } from "./judge-session.ts";
+import { Door } from "../../gateway/door.ts";
+import { totalOf } from "../../gateway/meter.ts";
+import { readExchanges } from "../../gateway/recorded.ts";
+import { ReplaySession } from "../../gateway/replay.ts";
+import type { Ending, Session, SessionOptions } from "../../gateway/types.ts";
+import type { Task } from "../../tasks/types.ts";
+import { JUDGE_FOLDER } from "./session.ts";
 
 const NOT_ASKED: Ending = {
   label: "setup",

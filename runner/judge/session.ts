@@ -1,9 +1,9 @@
 // The judge's gateway sessions. They open only after the agent's has closed, and one at a time.
 import { join } from "node:path";
-import type { Gateway } from "../gateway/gateway.ts";
-import type { Model } from "../gateway/models.ts";
-import type { Session } from "../gateway/types.ts";
-import type { RequestRecord } from "../results/record.ts";
+import type { Gateway } from "../../gateway/gateway.ts";
+import type { Model } from "../../gateway/models.ts";
+import type { Session } from "../../gateway/types.ts";
+import type { RequestRecord } from "../../results/record.ts";
 
 export const JUDGE_FOLDER = "judge";
 /** Its rows stand under a trial id of their own, so that no join or sum by trial can count them as the agent's. */

@@ -1,17 +1,17 @@
 // Grading by a model.
-import { ask } from "../adapters/builtin/model.ts";
-import type { Model } from "../gateway/models.ts";
-import { textOf, textParts } from "../gateway/protocols/parts.ts";
-import type { Conversation } from "../gateway/protocols/types.ts";
-import { HUNG_UP } from "../gateway/recorder.ts";
-import type { Ending } from "../gateway/types.ts";
-import type { RequestRecord } from "../results/record.ts";
-import { type Sandbox, SetupError } from "../sandbox/types.ts";
-import type { JudgeUse } from "../tasks/judged.ts";
-import { type Case, judgePrompt, readVerdict } from "./judge-prompt.ts";
-import { type Judging, openJudge } from "./judge-session.ts";
-import type { Grade, NoGrade } from "./reward.ts";
-import type { Verification } from "./verify.ts";
+import { ask } from "../../adapters/builtin/model.ts";
+import type { Model } from "../../gateway/models.ts";
+import { textOf, textParts } from "../../gateway/protocols/parts.ts";
+import type { Conversation } from "../../gateway/protocols/types.ts";
+import { HUNG_UP } from "../../gateway/recorder.ts";
+import type { Ending } from "../../gateway/types.ts";
+import type { RequestRecord } from "../../results/record.ts";
+import { type Sandbox, SetupError } from "../../sandbox/types.ts";
+import type { JudgeUse } from "../../tasks/judged.ts";
+import type { Grade, NoGrade } from "../reward.ts";
+import type { Verification } from "../verify.ts";
+import { type Case, judgePrompt, readVerdict } from "./prompt.ts";
+import { type Judging, openJudge } from "./session.ts";
 
 export const ANSWER_FILE = "answer.txt";
 /** Asking again is far cheaper than running the agent again. */
