@@ -5,8 +5,6 @@ import { quote } from "./quote.ts";
 import { supervisorText } from "./supervisor.ts";
 import { CommandError, SandboxError, type SandboxProcess } from "./types.ts";
 
-export { PLAIN_BASH, SUPERVISOR_COMMAND } from "./supervisor.ts";
-
 const HEARTBEAT_MS = 2_000;
 const SILENT_HEARTBEATS_UNTIL_LOST = 60;
 const HEARTBEATS_TO_DIE = 3;

@@ -91,7 +91,10 @@ class DockerProvider implements SandboxProvider {
   }
 
   rest(): void {
-    if (this.#room) tenancyOn(this.#engine).removeIdleNetworks();
+    void this.#room?.then(
+      ({ startInTurn }) => tenancyOn(this.#engine).removeIdleNetworks(startInTurn.pendingCount),
+      () => {},
+    );
   }
 
   async discard(environment: Environment): Promise<void> {
@@ -135,12 +138,16 @@ class DockerProvider implements SandboxProvider {
     );
     const gpus = await this.#survey.leaseGpus(environment);
     let openNetwork: OpenNetwork | undefined;
-    try {
+    const begin = async (): Promise<Sandbox> => {
       if (needsOpenNetwork(environment)) openNetwork = await tenancyOn(this.#engine).leaseNetwork();
       const launch = { ...prepared, engine: this.#engine, environment, mounts, gpuIds: gpus.ids, openNetwork, room };
-      const sandbox = project
-        ? await (await import("./project.ts")).startProject(launch, project, new Map(images))
-        : await (await import("./main.ts")).startAlone(launch);
+      return project
+        ? (await import("./project.ts")).startProject(launch, project, new Map(images))
+        : (await import("./main.ts")).startAlone(launch);
+    };
+    try {
+      // Sidecars may take minutes to be healthy, which is no work of the engine's.
+      const sandbox = await (project ? begin() : room.startInTurn(begin));
       // Unlike a plain listener, this also hears of a loss during the start.
       addAbortListener(sandbox.lost, gpus.release);
       return sandbox;

@@ -3,6 +3,7 @@ import { statfs } from "node:fs/promises";
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import type Docker from "dockerode";
+import pLimit, { type LimitFunction } from "p-limit";
 import { MB, spareOf } from "../caps.ts";
 import type { Caps } from "../types.ts";
 
@@ -14,15 +15,17 @@ export interface Room {
   spare: Partial<Caps>;
   /** Undefined if the engine's disk is not this machine's. */
   freeMb(): Promise<number | undefined>;
+  /** Starts keep the engine's cores busy. More at once would end no sooner, and each would need a network of its own. */
+  startInTurn: LimitFunction;
 }
 
 export async function roomOn(docker: Docker): Promise<Room> {
-  const { Name, MemTotal, DockerRootDir } = await docker.info();
+  const { Name, NCPU, MemTotal, DockerRootDir } = await docker.info();
   const freeMb = async (): Promise<number | undefined> => {
     const disk = Name === hostname() ? await statfs(DockerRootDir).catch(() => undefined) : undefined;
     return disk && (disk.bavail * disk.bsize) / MB;
   };
-  return { spare: spareOf(MemTotal / MB, await freeMb()), freeMb };
+  return { spare: spareOf(MemTotal / MB, await freeMb()), freeMb, startInTurn: pLimit(NCPU + 1) };
 }
 
 /** Whether the files of the containers grew past the cap before `until`. */

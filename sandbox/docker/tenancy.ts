@@ -63,9 +63,9 @@ class Tenancy {
     return { name, release };
   }
 
-  /** What it fails to remove goes at exit. */
-  removeIdleNetworks(): void {
-    for (const name of this.#idleNetworks.splice(0)) {
+  /** `kept` are for sandboxes that wait to start. What it fails to remove goes at exit. */
+  removeIdleNetworks(kept: number): void {
+    for (const name of this.#idleNetworks.splice(kept)) {
       impatientClient()
         .getNetwork(name)
         .remove()
