@@ -138,7 +138,10 @@ class DockerProvider implements SandboxProvider {
     );
     const gpus = await this.#survey.leaseGpus(environment);
     let openNetwork: OpenNetwork | undefined;
+    const queuedAt = performance.now();
+    let waitedMs = 0;
     const begin = async (): Promise<Sandbox> => {
+      waitedMs = performance.now() - queuedAt;
       if (needsOpenNetwork(environment)) openNetwork = await tenancyOn(this.#engine).leaseNetwork();
       const launch = { ...prepared, engine: this.#engine, environment, mounts, gpuIds: gpus.ids, openNetwork, room };
       return project
@@ -150,7 +153,7 @@ class DockerProvider implements SandboxProvider {
       const sandbox = await (project ? begin() : room.startInTurn(begin));
       // Unlike a plain listener, this also hears of a loss during the start.
       addAbortListener(sandbox.lost, gpus.release);
-      return sandbox;
+      return Object.assign(sandbox, { waitedMs });
     } catch (error) {
       gpus.release();
       openNetwork?.release();
