@@ -13,19 +13,21 @@ const SHORT_LOG_BYTES = 4096;
 export class Compressor {
   readonly #interrupt: AbortSignal;
   #queue = Promise.resolve();
-  #waiting = 0;
+  #attemptsWaiting = 0;
 
   constructor(interrupt: AbortSignal) {
     this.#interrupt = interrupt;
   }
 
   addAttempt(attemptDir: string): void {
+    this.#attemptsWaiting++;
     this.#add(async () => {
+      this.#attemptsWaiting--;
       for (const { name } of readSteps(attemptDir)) {
         await compressFile(join(stepPath(attemptDir, name), "agent.log"), SHORT_LOG_BYTES, this.#interrupt);
       }
       // Last, because a plain trajectory is what tells a resume that the attempt has something left to compress.
-      await compressConversation(attemptDir, this.#waiting > 0, this.#interrupt);
+      await compressConversation(attemptDir, this.#attemptsWaiting > 0, this.#interrupt);
     });
   }
 
@@ -38,9 +40,7 @@ export class Compressor {
   }
 
   #add(work: () => Promise<void>): void {
-    this.#waiting++;
     this.#queue = this.#queue.then(async () => {
-      this.#waiting--;
       try {
         if (!this.#interrupt.aborted) await work();
       } catch (error) {

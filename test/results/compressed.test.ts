@@ -168,6 +168,21 @@ test("a short log stays plain, and so does everything after Ctrl-C", async () =>
   }
 });
 
+test("only another attempt hurries a conversation's compression, and the request log does not", async () => {
+  const sizeBefore = async (next) => {
+    const [run, other] = [storedRun(), storedRun()];
+    expandRun(run.dir);
+    const compressor = new Compressor(GO_ON);
+    compressor.addAttempt(run.folder);
+    next(compressor, other);
+    await compressor.done;
+    return readFileSync(join(run.folder, "conversation.br")).length;
+  };
+  const alone = await sizeBefore(() => {});
+  expect(await sizeBefore((compressor, { dir }) => compressor.addLog(join(dir, "requests.jsonl")))).toBe(alone);
+  expect(await sizeBefore((compressor, { folder }) => compressor.addAttempt(folder))).toBeGreaterThan(alone);
+});
+
 test("the dashboards follow no link to either form, and a report outlives a damaged conversation", async () => {
   const { dir, trial, folder } = storedRun();
   symlinkSync(join(dir, "run.json"), join(folder, "transcript.jsonl"));
