@@ -24,8 +24,9 @@ const dir = mkdtempSync(join(tmpdir(), "harnessgrid-bench-"));
 const TEXT = execFileSync("sh", ["-c", "cat gateway/*.ts results/*.ts runner/*.ts analysis/*.ts"]).toString();
 let cursor = 0;
 
+/** The next stretch, since a fixed stride can fall into a short cycle that compresses far too well. */
 function sample(length) {
-  cursor = (cursor + 104_729) % (TEXT.length - length);
+  cursor = (cursor + length) % (TEXT.length - length);
   return TEXT.slice(cursor, cursor + length);
 }
 
