@@ -12,14 +12,6 @@ import { chunksOf } from "./stored/bytes.ts";
 import { openStored, type Stored, stampOf } from "./stored/open.ts";
 import { readToolCalls, stampOfTranscripts } from "./tool-calls.ts";
 
-/** DuckDB's buffers grow with the longest line that it must be ready for, and only a tool's output is ever long. */
-const MAX_LINE_BYTES: Record<RecordTable, number> = {
-  attempts: 2 ** 24,
-  requests: 2 ** 24,
-  regrades: 2 ** 24,
-  tool_calls: 2 ** 28,
-};
-
 /** Fewer bytes than this are parsed in a tenth of a second. More are parsed once, into Parquet. */
 const CACHE_FROM_BYTES = 2 ** 25;
 let mayWriteCache = true;
@@ -44,6 +36,8 @@ export class LogSource {
   /** A copy or the cache. DuckDB reads through descriptors, because it would take `*`, `?` and `[` in a path for a glob. */
   #standIn: number | undefined;
   #reads: "nothing" | "log" | "copy" | "cache" = "nothing";
+  /** DuckDB's buffers grow with the longest line that it must be ready for, and only a tool's output is ever longer. */
+  #maxLineBytes = 2 ** 24;
 
   /** Undefined when the run has no rows of that table. */
   static open(run: Run, table: RecordTable): LogSource | undefined {
@@ -128,7 +122,7 @@ export class LogSource {
   get #json(): string {
     const types = Object.entries(COLUMNS[this.table]).map(([name, type]) => `"${name}": '${type}'`);
     return `read_json('${this.#path}', format = 'newline_delimited', columns = {${types.join(", ")}},
-      maximum_object_size = ${MAX_LINE_BYTES[this.table]})`;
+      maximum_object_size = ${this.#maxLineBytes})`;
   }
 
   /** DuckDB would read `{}` or `null` as a row of nulls. */
@@ -142,15 +136,18 @@ export class LogSource {
     rmSync(folder, { recursive: true, force: true });
     mkdirSync(folder);
     const draft = join(folder, randomUUID());
+    // DuckDB keeps a group of rows in memory whatever its bytes, and with several threads all that wait for their turn.
+    const hasLongRows = this.table === "tool_calls";
     try {
-      await connection.run(
-        `COPY (FROM ${this.#json} WHERE ${this.#check}) TO ${quotedString(draft)} (FORMAT parquet, PRESERVE_ORDER true)`,
-      );
+      if (hasLongRows) await connection.run("SET threads = 1");
+      await connection.run(`COPY (FROM ${this.#json} WHERE ${this.#check}) TO ${quotedString(draft)}
+        (FORMAT parquet, PRESERVE_ORDER true${hasLongRows ? ", ROW_GROUP_SIZE 4096" : ""})`);
       this.#switchTo(openSync(draft, "r"), "cache");
       renameSync(draft, cache);
     } finally {
       // Half a cache would keep a disk full that a runner may need.
       rmSync(draft, { force: true });
+      if (hasLongRows) await connection.run("RESET threads");
     }
   }
 
@@ -160,8 +157,7 @@ export class LogSource {
     const [writer, reader] = [openSync(path, "wx", 0o600), openSync(path, "r")];
     rmSync(path);
     try {
-      if (this.table === "tool_calls")
-        for (const call of readToolCalls(this.#run.dir)) writeFileSync(writer, toLine(call));
+      if (this.table === "tool_calls") this.#writeToolCalls(writer);
       else for (const chunk of chunksOf(this.#log, 0, lengthOfWholeLines(this.#log))) writeFileSync(writer, chunk);
     } catch (error) {
       closeSync(reader);
@@ -172,6 +168,14 @@ export class LogSource {
       closeSync(writer);
     }
     this.#switchTo(reader, "copy");
+  }
+
+  #writeToolCalls(fd: number): void {
+    for (const call of readToolCalls(this.#run.dir)) {
+      const line = Buffer.from(toLine(call));
+      this.#maxLineBytes = Math.max(this.#maxLineBytes, line.length);
+      writeFileSync(fd, line);
+    }
   }
 
   /** Any change to the state or to the columns changes the name, so a stale cache is never read. */
