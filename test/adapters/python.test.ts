@@ -56,6 +56,8 @@ describe.skipIf(!isInstalled("aider"))("aider", { timeout: 180_000 }, () => {
     const edit = "notes.txt\n```\n<<<<<<< SEARCH\nthe old line\n=======\nthe new line\n>>>>>>> REPLACE\n```\n";
     const isCommit = ({ messages }) => textOf(messages.at(-1).parts).includes("# Diffs:");
     const { trial, requests } = await attempt("aider", [], {
+      // It needs git, which the host has and the tests' image has not.
+      sandbox: "local",
       instruction: "Mend notes.txt",
       files: { "task/environment/notes.txt": "the old line\n" },
       dockerfile: "COPY notes.txt .",

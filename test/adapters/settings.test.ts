@@ -55,7 +55,8 @@ for (const row of (await loadRows()).filter(({ own }) => !own)) {
         dockerfile: "COPY srv /srv\nENV OF_TASK=plum",
         files: {
           "task/task.toml": `[environment]\nallow_internet = false\n${profile.skills ? TASK_SKILLS : ""}\n${servers ? TASK_SERVER : ""}`,
-          "task/environment/srv/skills/narwhal/SKILL.md": "---\nname: narwhal\ndescription: All about it.\n---\n",
+          "task/environment/srv/skills/narwhal/SKILL.md":
+            "---\nname: narwhal\ndescription: All about it.\n---\nDive.\n",
           "skills/walrus/SKILL.md": SKILL,
           "skills/walrus/tool.sh": "#!/bin/sh\necho tusk\n",
           "task/environment/srv/mcp-server.mjs": readFileSync(new URL("mcp-server.mjs", import.meta.url)),
