@@ -1,9 +1,10 @@
 import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
 import { execa } from "execa";
 import { expect, test } from "vitest";
 import { scratch } from "./support/cli.ts";
-import { task } from "./support/grids.ts";
+import { project, scriptedModel, task } from "./support/grids.ts";
 
 test("the example in docs/api.md compiles against the package's types, and runs", async () => {
   const example = /```ts\n(.*?)```/s.exec(readFileSync("docs/api.md", "utf8"))[1];
@@ -19,4 +20,16 @@ test("the example in docs/api.md compiles against the package's types, and runs"
   const tsc = resolve("node_modules/.bin/tsc");
   await execa(process.execPath, ["build/types.mjs"], { preferLocal: true });
   await execa(tsc, ["--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext", "use.mts"], { cwd });
+});
+
+test.each([
+  ["a refused key", { status: 401 }, {}, /^The run stopped\. .*401/m],
+  ["a spent budget", { text: "Done." }, { budget: "0.000001 USD" }, /^The run stopped\. The budget is spent\.$/m],
+])("`run` notes that %s stopped it", async (_, reply, settings, note) => {
+  const model = await scriptedModel(() => reply);
+  const { dir } = project({ models: [model.spec], repeats: 3, ...settings });
+  const code = `import { run } from "${pathToFileURL("dist/index.js")}";
+    await run("grid.yaml", { output: "run", onNote: console.log });`;
+  const { stdout } = await execa(process.execPath, ["--input-type=module", "-e", code], { cwd: dir });
+  expect(stdout).toMatch(note);
 });

@@ -188,6 +188,15 @@ describe.runIf(available("Chromium", CHROMIUM))("in a browser", () => {
     expect(await texts("[data-chart=difference] text")).toContain("time_limit=300,… − time_limit=700,…");
   });
 
+  test("a listed trial's cost is a lower bound if a request has no final usage", async () => {
+    const failed = (task, incomplete_requests) =>
+      attempt({ task, status: "failed", label: "wrong-answer", reward: 0, cost: "0.25", incomplete_requests });
+    await open([await writeRun({ attempts: [failed("cut", 1), failed("whole", 0)] })]);
+    await show("failures");
+    const costs = (await texts("td.number")).filter((text) => text.includes("$0.25"));
+    expect(costs.sort()).toEqual(["$0.25", "≥ $0.25"]);
+  });
+
   test("hostile names stay text", async () => {
     await open(await SCENARIOS["hostile names"].runs());
     await show("overview");
