@@ -78,7 +78,7 @@ export interface MeteringGateway {
 /** As in a run: under a budget, pricing each request, and writing rows and trajectories to `dir`. */
 export async function startGateway(dir: string): Promise<MeteringGateway> {
   const { Gateway } = await import("../gateway/gateway.ts");
-  const { resolveModel } = await import("../gateway/models.ts");
+  const { resolveModel } = await import("../gateway/resolve-model.ts");
   const { JsonlAppender } = await import("../results/jsonl.ts");
   process.env.BENCH_KEY = KEY;
   const gateway = await Gateway.start({ budget: { amount: "1000000", currency: "USD" } });

@@ -1,15 +1,8 @@
-import * as z from "zod";
-import { findTariff } from "../billing/catalogue.ts";
-import { DEEPSEEK_MODELS } from "../billing/deepseek.ts";
 import type { Tariff } from "../billing/tariff.ts";
 import { InputError } from "../support/errors.ts";
-import { closedObject } from "../support/schema.ts";
-import { suggest } from "../support/suggest.ts";
-import { type Compat, compatSchema } from "./protocols/compat.ts";
+import type { Compat } from "./protocols/compat.ts";
 import { lookUp } from "./protocols/json.ts";
-import { PROTOCOL_NAMES, type ProtocolName } from "./protocols/types.ts";
-import { PROVIDERS, type Provider } from "./providers.ts";
-import { resolveTariff, tariffSpecSchema } from "./tariff-source.ts";
+import type { ProtocolName } from "./protocols/types.ts";
 import type { Pins } from "./types.ts";
 
 export interface Endpoint {
@@ -33,116 +26,6 @@ export interface Model {
   /** The most requests in flight at once. */
   concurrency: number | null;
   bills_after_hangup: boolean;
-}
-
-const KEY_IN_FILE = "must not hold a key, since the run keeps a copy of it. Name the key's variable in api_key_env";
-const NAMES_A_KEY = /^(authorization|(.*[-_])?(api[-_]?key|key|token|secret))$/i;
-
-const name = z
-  .string()
-  .trim()
-  .min(1)
-  .max(200)
-  .regex(/^\P{C}*$/u, "must not hold control characters");
-
-const baseUrl = z
-  .url({ protocol: /^https?$/, error: "must be a URL such as http://127.0.0.1:8000/v1" })
-  .refine((text) => {
-    const url = URL.parse(text);
-    return (
-      !url?.username && !url?.password && ![...(url?.searchParams.keys() ?? [])].some((it) => NAMES_A_KEY.test(it))
-    );
-  }, KEY_IN_FILE)
-  .transform((text) => new URL(text).href.replace(/\/+$/, ""));
-
-const modelObject = closedObject({
-  id: name,
-  model: name.optional(),
-  protocol: z
-    .string()
-    .trim()
-    .toLowerCase()
-    .pipe(
-      z.enum(PROTOCOL_NAMES, { error: (issue) => `unknown protocol. ${suggest(`${issue.input}`, PROTOCOL_NAMES)}` }),
-    )
-    .optional(),
-  base_url: baseUrl.optional(),
-  api_key_env: z
-    .string()
-    .trim()
-    .regex(/^[A-Za-z_]\w*$/, "must be the name of an environment variable, such as MY_KEY, not the key or $MY_KEY")
-    .optional(),
-  tariff: tariffSpecSchema.optional(),
-  concurrency: z.int().positive().optional(),
-  bills_after_hangup: z.boolean().optional(),
-  compat: compatSchema
-    .refine((compat) => !Object.keys(compat.extra_headers ?? {}).some((it) => NAMES_A_KEY.test(it)), {
-      path: ["extra_headers"],
-      error: KEY_IN_FILE,
-    })
-    .optional(),
-});
-
-export const modelSpecSchema = z.union([name, modelObject], {
-  error: "must be a name such as deepseek/deepseek-v4-pro, or a mapping with id and base_url",
-});
-
-export type ModelSpec = z.output<typeof modelSpecSchema>;
-type ModelObject = z.output<typeof modelObject>;
-
-/** `currency` picks among a vendor's price lists. A spec with both `protocol` and `base_url` is never looked up. */
-export async function resolveModel(spec: ModelSpec, options: { baseDir: string; currency?: string }): Promise<Model> {
-  const given: ModelObject = typeof spec === "string" ? { id: spec } : spec;
-  const fullName = given.model ?? given.id;
-  const [, typedVendor = "", listedName = ""] = /^([^/]+)\/(.+)$/.exec(fullName) ?? [];
-  const vendor = typedVendor.toLowerCase();
-  const listed = given.protocol && given.base_url ? undefined : lookUp(PROVIDERS, vendor);
-  const [first, ...others] = listed ? listedEndpoints(given, listed) : [ownEndpoint(given, typedVendor)];
-  if (!first) {
-    const spoken = listed?.protocols.map(({ protocol }) => protocol).join(", ");
-    throw new InputError(`Model "${given.id}": ${vendor} does not speak ${given.protocol}. It speaks ${spoken}.`);
-  }
-
-  let tariff: Tariff | undefined;
-  if (given.tariff) tariff = await resolveTariff(given.tariff, options);
-  else if (listed)
-    tariff = await findTariff(`${vendor === "gemini" ? "google" : vendor}/${listedName}`, options.currency);
-  if (listed === PROVIDERS.deepseek && !tariff) {
-    const known = DEEPSEEK_MODELS.map((model) => `deepseek/${model}`);
-    throw new InputError(`Unknown model "${fullName}". ${suggest(fullName, known)} A newer model needs a tariff.`);
-  }
-
-  const model = listed === PROVIDERS.deepseek ? listedName.toLowerCase() : listed ? listedName : fullName;
-  return {
-    id: given.id,
-    model,
-    provider: listed ? vendor : null,
-    endpoints: [first, ...others],
-    api_key_env: given.api_key_env ?? listed?.api_key_env ?? null,
-    tariff: tariff ?? null,
-    concurrency: given.concurrency ?? listed?.concurrency?.(model) ?? null,
-    bills_after_hangup: given.bills_after_hangup ?? listed?.bills_after_hangup ?? first.protocol === "gemini",
-  };
-}
-
-function listedEndpoints(given: ModelObject, provider: Provider): Endpoint[] {
-  const url = given.base_url ?? provider.base_url;
-  return provider.protocols
-    .filter(({ protocol, lossy }) => (given.protocol ? protocol === given.protocol : !lossy))
-    .map(({ protocol, base, compat }) => ({
-      protocol,
-      base_url: base?.(url) ?? url,
-      compat: { ...compat, ...given.compat },
-    }));
-}
-
-function ownEndpoint({ id, protocol = "openai-chat", base_url, compat = {} }: ModelObject, vendor: string): Endpoint {
-  if (base_url) return { protocol, base_url, compat };
-  const vendors = Object.keys(PROVIDERS);
-  const hint = vendor
-    ? `The vendor "${vendor}" is not in the catalogue. ${suggest(vendor, vendors)}`
-    : `Name it as vendor/model, with one of ${vendors.join(", ")}.`;
-  throw new InputError(`Unknown model "${id}". ${hint} Any other model needs a base_url.`);
 }
 
 export function endpointFor(model: Model, protocol: string): Endpoint {

@@ -1,6 +1,8 @@
 // Turns the names in a grid into the things that they name.
 import { findHarness, type Harness, isHarnessFile } from "../adapters/index.ts";
-import { type Model, type ModelSpec, resolveModel } from "../gateway/models.ts";
+import type { ModelSpec } from "../gateway/model-spec.ts";
+import type { Model } from "../gateway/models.ts";
+import { resolveModel } from "../gateway/resolve-model.ts";
 import type { Profile } from "../profiles/types.ts";
 import { InputError } from "../support/errors.ts";
 import { findEntries, type TaskEntry } from "../tasks/find.ts";

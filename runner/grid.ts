@@ -1,7 +1,7 @@
 import { dirname, parse, resolve } from "node:path";
 import * as z from "zod";
 import { parseCurrency, parseMoney } from "../billing/money.ts";
-import { modelSpecSchema } from "../gateway/models.ts";
+import { modelSpecSchema } from "../gateway/model-spec.ts";
 import { limitsSchema } from "../profiles/schema.ts";
 import { VARIANT_KEYS } from "../profiles/variants.ts";
 import { HOST_ACCESS, SANDBOX_NAMES } from "../sandbox/types.ts";

@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import { existsSync, readdirSync } from "node:fs";
 import { dirname, parse, resolve } from "node:path";
 import * as z from "zod";
-import { modelSpecSchema } from "../../gateway/models.ts";
+import { modelSpecSchema } from "../../gateway/model-spec.ts";
 import { limitsSchema, profileSchema } from "../../profiles/schema.ts";
 import { InputError } from "../../support/errors.ts";
 import { packagePath } from "../../support/package-path.ts";

@@ -1,5 +1,5 @@
 // Finds what would stop a run, without spending or building anything.
-import { resolveModel } from "../../gateway/models.ts";
+import { resolveModel } from "../../gateway/resolve-model.ts";
 import { InputError } from "../../support/errors.ts";
 import type { Finding } from "../../support/finding.ts";
 import { currencyOf } from "../axes.ts";

@@ -1,7 +1,8 @@
 // The model and the profile that a fork goes on with.
-import { type Model, resolveModel } from "../../gateway/models.ts";
+import type { Model } from "../../gateway/models.ts";
 import { lookUp } from "../../gateway/protocols/json.ts";
 import { PROVIDERS } from "../../gateway/providers.ts";
+import { resolveModel } from "../../gateway/resolve-model.ts";
 import { loadProfile } from "../../profiles/load.ts";
 import { restoreProfile } from "../../profiles/record.ts";
 import type { Profile } from "../../profiles/types.ts";

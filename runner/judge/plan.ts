@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Model, requirePrice, resolveModel } from "../../gateway/models.ts";
+import { type Model, requirePrice } from "../../gateway/models.ts";
+import { resolveModel } from "../../gateway/resolve-model.ts";
 import { InputError } from "../../support/errors.ts";
 import type { Task } from "../../tasks/types.ts";
 import { currencyOf } from "../axes.ts";

@@ -1,5 +1,7 @@
 import { expect, test, vi } from "vitest";
-import { isTranslated, modelSpecSchema, pinWarnings, requireKey, resolveModel } from "../../gateway/models.ts";
+import { modelSpecSchema } from "../../gateway/model-spec.ts";
+import { isTranslated, pinWarnings, requireKey } from "../../gateway/models.ts";
+import { resolveModel } from "../../gateway/resolve-model.ts";
 import { InputError } from "../../support/errors.ts";
 import { checked } from "../../support/schema.ts";
 
