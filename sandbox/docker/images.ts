@@ -9,6 +9,7 @@ import { proxyEnvironmentOfBuilds } from "../../support/proxy.ts";
 import { temporaryPrefix } from "../../support/temporary.ts";
 import { type Build, type ImageSource, isMainBuild } from "../builds.ts";
 import { buildContext, textIn } from "../context.ts";
+import { Once } from "../once.ts";
 import { type ContextEntry, type Environment, SandboxError, SetupError } from "../types.ts";
 import { CACHE_LABELS, type Engine, unlessMissing } from "./engine.ts";
 import { engineAnswers } from "./outage.ts";
@@ -19,7 +20,7 @@ const LOG_TAIL_LENGTH = 1_500;
 
 export class Images {
   readonly #engine: Engine;
-  readonly #images = new Map<string, Promise<Docker.ImageInspectInfo>>();
+  readonly #images = new Once<Docker.ImageInspectInfo>();
   #buildKit: Promise<string | undefined> | undefined;
 
   constructor(engine: Engine) {
@@ -29,15 +30,9 @@ export class Images {
   /** Pulled or built only if the engine lacks it. */
   ensure(source: ImageSource, environment: Environment, signal?: AbortSignal): Promise<Docker.ImageInspectInfo> {
     const name = imageName(source, environment);
-    const image =
-      this.#images.get(name) ??
-      this.#obtain(name, source, environment, signal).catch((error) => {
-        // A failed build would fail again, but an engine that did not answer may be back for the next attempt.
-        if (!(error instanceof SetupError)) this.#images.delete(name);
-        throw error;
-      });
-    this.#images.set(name, image);
-    return image;
+    // A failed build would fail again, but an engine that did not answer may be back for the next attempt.
+    const isFinal = (error: unknown): boolean => error instanceof SetupError;
+    return this.#images.for(name, () => this.#obtain(name, source, environment, signal), isFinal);
   }
 
   /** The program that builds with BuildKit. Since version 23 `docker` needs a plugin for it, which also runs alone. */

@@ -4,6 +4,7 @@ import { lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import type Docker from "dockerode";
+import { Once } from "../once.ts";
 import type { Mount } from "../types.ts";
 import { CACHE_LABELS, TRIAL_LABELS } from "./engine.ts";
 
@@ -15,7 +16,7 @@ const WHOLE = "-whole";
 
 export class Mounts {
   readonly #docker: Docker;
-  readonly #sources = new Map<string, Promise<Source>>();
+  readonly #sources = new Once<Source>();
 
   constructor(docker: Docker) {
     this.#docker = docker;
@@ -24,10 +25,8 @@ export class Mounts {
   /** `image` is any that the engine has. Nothing in it is run. */
   settingsFor(mounts: Mount[], image: string): Promise<Docker.MountSettings[]> {
     const settings = async ({ source: dir, target }: Mount): Promise<Docker.MountSettings> => {
-      const source = this.#sources.get(dir) ?? this.#share(dir, image);
-      this.#sources.set(dir, source);
-      source.catch(() => this.#sources.delete(dir));
-      return { ...(await source), Target: target, ReadOnly: true };
+      const source = await this.#sources.for(dir, () => this.#share(dir, image));
+      return { ...source, Target: target, ReadOnly: true };
     };
     return Promise.all(mounts.map(settings));
   }

@@ -1,8 +1,9 @@
 // Only the kubelet can limit a pod's processes, and it tells a pod nothing of that limit. So each node's is tried.
+
+import { Once } from "../once.ts";
 import { quote } from "../quote.ts";
 import { SandboxError, SetupError } from "../types.ts";
 import { keeperOf } from "./container.ts";
-import { Once } from "./once.ts";
 import type { Pod } from "./pod.ts";
 import type { Settings } from "./settings.ts";
 

@@ -12,8 +12,8 @@ import { CACHE_LABELS, type Engine, unlessMissing } from "../docker/engine.ts";
 import { type Images, imageName } from "../docker/images.ts";
 import { pushedTag } from "../docker/leftovers.ts";
 import { fingerprint } from "../docker/mounts.ts";
+import { Once } from "../once.ts";
 import { type Environment, type Mount, SandboxError, SetupError } from "../types.ts";
-import { Once } from "./once.ts";
 import type { Settings } from "./settings.ts";
 
 const PARALLEL_PUSHES = 4;
