@@ -97,9 +97,10 @@ function withPlanned(rows: TaskRow[], cell: Cell, manifest: Manifest): Map<strin
     ? rows.reduce((most, it) => Math.max(most, it.passed + it.failed + it.errors), 1)
     : Infinity;
   const planned = new Map<string, number>();
-  for (const { cells, tasks, repeats } of plansOf(manifest)) {
+  const inferred = plansOf(manifest).map((plan) => ({ ...plan, repeats: Math.min(plan.repeats, most) }));
+  for (const { cells, tasks, repeats } of [...inferred, ...(manifest.stated_plans ?? [])]) {
     if (!cells.some((it) => differingAxes(it, cell).length === 0)) continue;
-    for (const task of tasks) planned.set(task, Math.max(planned.get(task) ?? 0, Math.min(repeats, most)));
+    for (const task of tasks) planned.set(task, Math.max(planned.get(task) ?? 0, repeats));
   }
   const recorded = new Map(rows.map((row) => [row.task, row]));
   const unplanned = [...recorded.keys()].filter((task) => !planned.has(task)).sort();

@@ -44,6 +44,8 @@ export interface Manifest {
   fork?: ForkPoint;
   /** Another tool ran the trials. Only such a run has nulls above, for what its source does not say. */
   imported?: true;
+  /** For an import: the trials that its source says were planned, where some have not ended. All else is inferred. */
+  stated_plans?: Planned[];
 }
 
 /** Each of the cells on each of the tasks. */
@@ -58,9 +60,12 @@ export function plansOf({ plans, cells, tasks, repeats, fork }: Manifest): Plann
   return plans ?? [{ cells, tasks: Object.keys(tasks), repeats }];
 }
 
+export function distinct<Item>(items: Item[]): Item[] {
+  return [...new Map(items.map((it) => [JSON.stringify(it), it])).values()];
+}
+
 /** All that either holds. Where both have a name, `later` says what it stands for. */
 export function unionOf(earlier: Manifest, later: Manifest): Manifest {
-  const distinct = <Item>(items: Item[]): Item[] => [...new Map(items.map((it) => [JSON.stringify(it), it])).values()];
   const plans = distinct([...plansOf(earlier), ...plansOf(later)]);
   return {
     ...later,

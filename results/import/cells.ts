@@ -5,6 +5,7 @@ import { parseCurrency } from "../../billing/money.ts";
 import { InputError } from "../../support/errors.ts";
 import { suggest } from "../../support/suggest.ts";
 import { ERROR_LABELS, FAILURE_LABELS, type Status } from "../record.ts";
+import { UNFINISHED } from "../unfinished.ts";
 import { FAILURE_MODES } from "./terminal-bench.ts";
 import { MONEY_DECIMALS } from "./usage.ts";
 
@@ -13,10 +14,11 @@ const words = <Value>(value: Value, spellings: string): [string, Value][] =>
 
 const [YES, NO] = ["true yes y t 1 1.0", "false no n f 0 0.0"];
 const FLAGS = new Map([...words(true, YES), ...words(false, NO)]);
-const STATUSES = new Map([
+const STATUSES = new Map<string, Status | typeof UNFINISHED>([
   ...words<Status>("passed", `passed pass success resolved ${YES}`),
   ...words<Status>("failed", `failed fail failure unresolved ${NO}`),
   ...words<Status>("error", "error errored"),
+  [UNFINISHED, UNFINISHED],
 ]);
 const LABELS = new Map([...[...FAILURE_LABELS, ...ERROR_LABELS].map((it) => [it, it] as const), ...FAILURE_MODES]);
 

@@ -23,6 +23,8 @@ export interface Found {
   place: string;
   /** Whatever is left out or null is unknown. */
   fields: Outcome & { task: string } & { [Name in keyof AttemptRecord]?: AttemptRecord[Name] | null | undefined };
+  /** It was planned and has no result, so it enters the plan and not the record. */
+  isUnfinished?: boolean;
   /** The job or run that its source puts it in. */
   batch?: string | undefined;
   harnessVersion?: string | undefined;

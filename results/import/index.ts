@@ -31,8 +31,10 @@ export async function importRuns(sources: string[], dir: string, given: Partial<
       throw new InputError(`"${name}" is not a column of trials. ${suggest(name, COLUMN_NAMES)}`);
     }
   }
-  const { trials, plannedTasks, notes } = readSources(sources, hints);
-  for (const found of trials) applyValues(found, hints);
+  const { trials: listed, plannedTasks, notes } = readSources(sources, hints);
+  for (const found of listed) applyValues(found, hints);
+  const trials = listed.filter((it) => !it.isUnfinished);
+  const unfinished = listed.filter((it) => it.isUnfinished);
 
   const writer = await RunWriter.open(dir);
   try {
@@ -41,7 +43,8 @@ export async function importRuns(sources: string[], dir: string, given: Partial<
       const record = ledger.enter(found);
       return record ? [{ found, record }] : [];
     });
-    if (fresh.length > 0) writer.saveManifest(ledger.manifest(sources, plannedTasks));
+    for (const found of unfinished) ledger.expect(found);
+    if (fresh.length + unfinished.length > 0) writer.saveManifest(ledger.manifest(sources, plannedTasks));
     for (const { found, record } of fresh) save(found, record, writer, notes);
     // A trial that was retried has several attempts.
     const added = new Set(fresh.map(({ record }) => record.trial)).size;

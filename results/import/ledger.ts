@@ -2,7 +2,7 @@
 import { basename, resolve } from "node:path";
 import packageJson from "../../package.json" with { type: "json" };
 import { InputError } from "../../support/errors.ts";
-import { FORMAT_VERSION, type Manifest } from "../manifest.ts";
+import { distinct, FORMAT_VERSION, type Manifest, type Planned } from "../manifest.ts";
 import type { AttemptRecord, Cell } from "../record.ts";
 import { trialId } from "../trial-id.ts";
 import type { Found } from "./found.ts";
@@ -19,6 +19,10 @@ const UNKNOWNS = {
 
 /** The repeats of one cell on one task. */
 interface Repeats {
+  cell: Cell;
+  task: string;
+  /** How many this import says have not ended. */
+  unfinished: number;
   /** By repeat: its latest attempt. */
   latest: Map<number, Pick<AttemptRecord, "attempt" | "label">>;
   /** No lower repeat is free. */
@@ -50,6 +54,8 @@ export class Ledger {
     this.#harnesses = new Map(Object.entries(earlier?.harnesses ?? {}));
     this.#profiles = new Map(Object.entries(earlier?.profiles ?? {}));
     this.#tasks = new Map(Object.entries(earlier?.tasks ?? {}));
+    for (const cell of earlier?.cells ?? [])
+      this.#cells.set(JSON.stringify([cell.model, cell.harness, cell.profile]), cell);
     for (const attempt of attempts) this.#note(attempt);
   }
 
@@ -59,17 +65,7 @@ export class Ledger {
     const twin = this.recordOf(found);
     if (twin) return this.#checkSame(found, twin);
 
-    const cell = {
-      model: fields.model ?? "unknown",
-      harness: this.#harnessOf(found),
-      profile: fields.profile ?? "unknown",
-    };
-    this.#enterTask(found);
-    if (!this.#models.has(cell.model) || fields.scripted)
-      this.#models.set(cell.model, fields.scripted ? { scripted: true } : {});
-    if (!this.#profiles.has(cell.profile))
-      this.#profiles.set(cell.profile, found.options ? { options: found.options } : {});
-
+    const cell = this.#enterNames(found);
     const repeats = this.#repeatsOf(cell, fields.task);
     const isFree = (index: number): boolean =>
       (repeats.latest.get(index) ?? { label: "interrupted" }).label === "interrupted";
@@ -90,6 +86,11 @@ export class Ledger {
     return record;
   }
 
+  /** One more trial than have ended is planned for its cell and task. */
+  expect(found: Found): void {
+    this.#repeatsOf(this.#enterNames(found), found.fields.task).unfinished++;
+  }
+
   recordOf(found: Found): AttemptRecord | undefined {
     return this.#known.get(sourceIdOf(found));
   }
@@ -99,6 +100,7 @@ export class Ledger {
       if (!this.#tasks.has(task)) this.#tasks.set(task, { hash: null, dir: null, metadata: {} });
     const attempts = [...this.#known.values()];
     const [sandbox = null, another] = new Set(attempts.map((it) => it.sandbox));
+    const stated_plans = this.#statedPlans();
     const starts = attempts.flatMap((it) => it.started_at ?? []);
     return {
       format: FORMAT_VERSION,
@@ -111,6 +113,7 @@ export class Ledger {
       repeats: this.#usualRepeats(),
       sandbox: another === undefined ? sandbox : null,
       cells: [...this.#cells.values()],
+      ...(stated_plans.length > 0 && { stated_plans }),
       models: Object.fromEntries(this.#models),
       harnesses: Object.fromEntries(this.#harnesses),
       profiles: Object.fromEntries(this.#profiles),
@@ -118,18 +121,41 @@ export class Ledger {
     };
   }
 
+  #enterNames(found: Found): Cell {
+    const { model, profile, scripted } = found.fields;
+    const cell = { model: model ?? "unknown", harness: this.#harnessOf(found), profile: profile ?? "unknown" };
+    this.#enterTask(found);
+    if (!this.#models.has(cell.model) || scripted) this.#models.set(cell.model, scripted ? { scripted: true } : {});
+    if (!this.#profiles.has(cell.profile))
+      this.#profiles.set(cell.profile, found.options ? { options: found.options } : {});
+    return cell;
+  }
+
   #note(record: AttemptRecord): void {
-    const { model, harness, profile } = record;
     this.#known.set(record.source_id, record);
-    this.#cells.set(JSON.stringify([model, harness, profile]), { model, harness, profile });
     this.#repeatsOf(record, record.task).latest.set(record.repeat_index, record);
   }
 
   #repeatsOf({ model, harness, profile }: Cell, task: string): Repeats {
     const key = JSON.stringify([model, harness, profile, task]);
-    const repeats = this.#repeats.get(key) ?? { latest: new Map(), next: 0 };
+    const known = this.#repeats.get(key);
+    if (known) return known;
+    const repeats = { cell: { model, harness, profile }, task, latest: new Map(), next: 0, unfinished: 0 };
     this.#repeats.set(key, repeats);
+    this.#cells.set(JSON.stringify([model, harness, profile]), repeats.cell);
     return repeats;
+  }
+
+  /** A trial that ends takes the place of an unfinished one, so what an earlier import stated still holds. */
+  #statedPlans(): Planned[] {
+    const lacking = [...this.#repeats.values()].filter(({ unfinished }) => unfinished > 0);
+    const plans = new Map<string, Planned>();
+    for (const { cell, task, latest, unfinished } of lacking) {
+      const repeats = latest.size + unfinished;
+      const key = JSON.stringify([cell, repeats]);
+      if (!plans.get(key)?.tasks.push(task)) plans.set(key, { cells: [cell], tasks: [task], repeats });
+    }
+    return distinct([...(this.#earlier?.stated_plans ?? []), ...plans.values()]);
   }
 
   /** Skipping the rows of a second batch that agree with the first, and adding the others, would bias every rate. */
@@ -165,7 +191,10 @@ export class Ledger {
   /** The commonest number, so that one task that was run again does not make all the others look unfinished. */
   #usualRepeats(): number {
     const tally = new Map<number, number>();
-    for (const { latest } of this.#repeats.values()) tally.set(latest.size, (tally.get(latest.size) ?? 0) + 1);
+    for (const { latest, unfinished } of this.#repeats.values()) {
+      const size = latest.size + unfinished;
+      tally.set(size, (tally.get(size) ?? 0) + 1);
+    }
     return [...tally].sort(([a, ofA], [b, ofB]) => ofB - ofA || a - b)[0]?.[0] ?? 1;
   }
 }

@@ -3,6 +3,7 @@ import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { InputError } from "../../support/errors.ts";
 import { isRunFolder } from "../run-folder.ts";
+import { OTHER_TRIALS } from "../unfinished.ts";
 import { atifFromLines, isAtif } from "./atif.ts";
 import { isDshHeader } from "./dsh.ts";
 import type { Found, Haul, Hints } from "./found.ts";
@@ -66,7 +67,8 @@ class SourceReader {
 
   #readFile(file: string): void {
     if (/\.(xlsx?|ods|parquet|duckdb|zip|gz|tgz)$/i.test(file)) {
-      throw new InputError(`${file}: this kind of file cannot be imported. Unpack it, or save it as CSV.`);
+      const remedy = /(zip|gz)$/i.test(file) ? "Extract it first" : "Save it as CSV";
+      throw new InputError(`${file}: this kind of file cannot be imported. ${remedy}.`);
     }
     if (this.#readTrajectory(file)) return;
     if (/\.json$/i.test(file)) {
@@ -124,7 +126,8 @@ class SourceReader {
     for (const name of readdirSync(dir).sort()) {
       const path = join(dir, name);
       const entry = name.startsWith(".") ? undefined : statSync(path, { throwIfNoEntry: false });
-      if (entry?.isFile() && !job) this.#readTrajectory(path);
+      if (entry?.isFile() && name === OTHER_TRIALS) this.#readOtherTrials(path);
+      else if (entry?.isFile() && !job) this.#readTrajectory(path);
       if (!entry?.isDirectory()) continue;
       const own = this.#resultIn(path);
       if (own && isHarborTrial(own.result)) trials.push({ ...own, dir: path });
@@ -140,6 +143,14 @@ class SourceReader {
     }
     trials.sort((a, b) => (String(a.result.started_at) < String(b.result.started_at) ? -1 : 1));
     this.#addHarbor(trials, dir);
+  }
+
+  #readOtherTrials(file: string): void {
+    const rows = [...jsonLines(readSource(file), file)];
+    const versions = rows.map(({ value }) => textOf(value.harness_version));
+    this.#add(
+      readObjects(rows, file, this.#hints).map((found, index) => ({ ...found, harnessVersion: versions[index] })),
+    );
   }
 
   #addHarbor(trials: HarborTrial[], jobDir: string): void {

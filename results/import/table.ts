@@ -5,6 +5,7 @@ import { InputError } from "../../support/errors.ts";
 import { suggest } from "../../support/suggest.ts";
 import { PASSING_REWARD } from "../reward.ts";
 import { unescapeFormula } from "../spreadsheet.ts";
+import { UNFINISHED } from "../unfinished.ts";
 import { type Cells, COLUMN_NAMES, type ColumnName, readCells } from "./cells.ts";
 import { type Found, type Hints, labelledOutcome } from "./found.ts";
 import type { Loose } from "./loose.ts";
@@ -52,6 +53,7 @@ function readRows(headings: string[], rows: Row[], file: string, hints: Hints): 
       id: hash("sha256", `${key} ${count}`).slice(0, 24),
       place,
       batch: run,
+      isUnfinished: cells.status === UNFINISHED,
       fields: fieldsOf(cells, place),
     };
   });
@@ -97,7 +99,7 @@ export function fieldsOf(cells: Cells, place: string): Found["fields"] {
     );
   }
   const byReward = reward === null ? null : reward >= PASSING_REWARD;
-  const isPass = status ? (status === "error" ? null : status === "passed") : byReward;
+  const isPass = status ? (status === "error" || status === UNFINISHED ? null : status === "passed") : byReward;
   const outcome = labelledOutcome(isPass, reward, label, detail);
   // A spread that is followed by new keys would take a tenth of the whole import.
   return Object.assign(rest, outcome, { task: cells.task ?? "", cost: cost?.amount, currency });

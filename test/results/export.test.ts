@@ -4,7 +4,9 @@ import { DuckDBInstance } from "@duckdb/node-api";
 import { parse } from "csv-parse/sync";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { readCells } from "../../analysis/cells.ts";
 import { exportRuns } from "../../analysis/export.ts";
+import { Database } from "../../results/database.ts";
 import { importRuns } from "../../results/import/index.ts";
 import { readAttempts } from "../../results/run-folder.ts";
 import { harnessgrid, scratch } from "../support/cli.ts";
@@ -55,4 +57,47 @@ test("Parquet and DuckDB files hold exact money, and replace nothing unasked", a
   const query = `SELECT (SELECT sum(cost) = 0.3 FROM trials), (SELECT sum(cost) = 0.3 FROM '${cwd}/r.parquet'), (SELECT count(*) FROM duckdb_tables())`;
   expect((await (await instance.connect()).runAndReadAll(query)).getRows()).toEqual([[true, true, 5n]]);
   instance.closeSync();
+});
+
+test.each([
+  ["csv", "It also lists 10 unfinished trials."],
+  ["atif", "other-trials.jsonl lists 7 trials with no transcript and 10 unfinished trials."],
+])("a run that stopped early has the same missing trials after a round trip through %s", async (format, said) => {
+  const cells = ["a", "b", "never"].map((model) => ({ model, harness: "builtin", profile: "minimal" }));
+  const ended = [
+    ...[0, 1].flatMap((repeat_index) => cells.slice(0, 2).map((cell) => ({ ...cell, task: "t", repeat_index }))),
+    ...[0, 1].map((repeat_index) => ({ ...cells[0], task: "it's", repeat_index })),
+    { ...cells[1], task: "it's", repeat_index: 0 },
+    { ...cells[1], task: "it's", repeat_index: 1, status: "error", label: "setup", reward: null },
+  ].map((fields) => attempt(fields));
+  const run = await writeRun({
+    attempts: ended,
+    steps: [{ role: "agent", text: "Done." }],
+    manifest: { cells, repeats: 2, tasks: { t: {}, "it's": {}, unstarted: {} } },
+  });
+  const cwd = scratch();
+  const out = format === "csv" ? "out.csv" : "out";
+  const countsOf = (dir) =>
+    Database.over([dir], async (database) =>
+      Object.fromEntries(
+        (await readCells(database)).flatMap(({ model, tasks }) =>
+          [...tasks].map(([task, { passed, errors, planned }]) => [`${model} ${task}`, [passed, errors, planned]]),
+        ),
+      ),
+    );
+
+  expect((await harnessgrid(["export", run, "--format", format, "-o", out], { cwd })).stdout).toContain(said);
+  for (const added of [8, 0]) {
+    const { stdout } = await harnessgrid(["import", out, "-o", "back"], { cwd });
+    expect(stdout).toMatch(new RegExp(`^Added ${added} trials.*7 of 18 trials graded`, "s"));
+    expect(await countsOf(join(cwd, "back"))).toEqual(await countsOf(run));
+  }
+});
+
+test("repeats that never began stay missing, until a later import brings them", async () => {
+  const head = "task,status\nt,passed\nu,passed\nu,Unfinished\n";
+  const cwd = scratch({ "early.csv": `${head}t,unfinished\n`, "later.csv": "task,status\nt,passed\nt,failed\n" });
+  const imported = async (file) => (await harnessgrid(["import", file, "-o", "back"], { cwd })).stdout;
+  expect(await imported("early.csv")).toContain("2 of 4 trials graded");
+  expect(await imported("later.csv")).toContain("3 of 4 trials graded");
 });
