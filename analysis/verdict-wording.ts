@@ -71,7 +71,7 @@ export function flippedLines(flipped: PairDetails["flipped"], a: string, b: stri
   return sides.flatMap(({ name, tasks }) => {
     const won = tasks.filter(({ own, other }) => own.passed * gradedIn(other) > other.passed * gradedIn(own));
     const names = won.map(({ task, own, other }) =>
-      gradedIn(own) + gradedIn(other) > 2 ? `${task} (${share(own)} to ${share(other)})` : task,
+      gradedIn(own) + gradedIn(other) > 2 ? `${task} (${share(own)} against ${share(other)})` : task,
     );
     return won.length > 0
       ? [`${name} did better on ${counted(won.length, "task")}: ${someOf(names, MAX_TASKS_NAMED)}.`]

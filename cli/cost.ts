@@ -20,6 +20,8 @@ export async function printCost(runs: string[], flags: CostFlags): Promise<void>
   const repriced = asked && report.repriced[0];
   const terms = repriced ? `repriced ${termsInWords(repriced)}` : "as billed";
   const { efficiency } = report;
+  // Only requests can be repriced, and an imported run has none.
+  const hasRequests = report.billed.bill.requests > 0;
   const answer = {
     headline: [...costHeadline(report).split("\n"), ...efficiencySentence(efficiency.billed)],
     sections: [
@@ -28,7 +30,7 @@ export async function printCost(runs: string[], flags: CostFlags): Promise<void>
       ...efficiencySection(efficiency.repriced ?? [], terms),
       ...itemisedTable(repriced ?? report.billed, report, terms),
     ],
-    notes: [...costNotes(report), ...efficiencyNotes(efficiency.billed, asked !== undefined)],
+    notes: [...costNotes(report), ...efficiencyNotes(efficiency.billed, !asked && hasRequests)],
   };
   printAnswer(answer, report, flags);
 }

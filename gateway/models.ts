@@ -44,10 +44,13 @@ export function requireKey({ id, api_key_env: variable }: Model): string | undef
   const key = process.env[variable]?.trim();
   // Some keys look like names, and one pasted in place of the name must not be printed.
   const shown = /^(?=.*[a-z])(?=.*\d).{24,}$/.test(variable) ? `${variable.slice(0, 4)}…` : variable;
-  if (!key)
-    throw new InputError(
-      `Model "${id}" needs its key in the environment variable ${shown}, which is not set. Export it, or pass --env-file.`,
-    );
+  if (!key) {
+    const lack =
+      key === undefined
+        ? "is not set. Export it, or pass --env-file"
+        : "is empty. An exported variable wins over --env-file, even an empty one";
+    throw new InputError(`Model "${id}" needs its key in the environment variable ${shown}, which ${lack}.`);
+  }
   if (/[^!-~]|^["']/.test(key)) {
     throw new InputError(
       `${shown} cannot be the key of model "${id}": it holds a quote, a space, a line break or a character outside ASCII.`,

@@ -66,10 +66,12 @@ function sharedLines(cell: Efficiency): string[] | undefined {
   return [`${times} × ${against} (${range})`, `${money(cost)} against ${money(other_cost)}, ${counted(tasks, "task")}`];
 }
 
-export function efficiencyNotes(cells: Efficiency[], isRepriced: boolean): string[] {
+export function efficiencyNotes(cells: Efficiency[], suggestsRepricing = false): string[] {
   if (!cells.some((it) => it.is_on_front !== null)) return [];
   return [
     "Shared successes are the tasks that both cells solved, which tend to be easy. The Pareto front goes by the estimates alone.",
-    ...(isRepriced ? [] : ["To set the cells against each other at one tariff, add --tariff MODEL --window off-peak."]),
+    ...(suggestsRepricing
+      ? ["To set the cells against each other at one tariff, add --tariff MODEL --window off-peak."]
+      : []),
   ];
 }

@@ -108,7 +108,9 @@ export function repeatsFor(
 }
 
 function moreRepeats(claim: Claim, margin: number, rate: number, tasks: Outcomes[]): number | null {
-  const distance = Math.abs(margin - Math.abs(rate - claim.score));
+  // No interval reaches an edge that lies beyond 0 or 100%.
+  const edges = [claim.score - margin, claim.score + margin].filter((edge) => edge >= 0 && edge <= 1);
+  const distance = Math.min(...edges.map((edge) => Math.abs(rate - edge)));
   const variances = tasks.flatMap((task) => trialVariance(task) ?? []);
   const repeats =
     distance < 0.001 ? null : repeatsFor(claim, distance, variances.length > 0 ? mean(variances) : undefined);

@@ -25,7 +25,9 @@ export function reproductionInWords(reproduction: Reproduction): Answer {
     headline: [
       sentenceOf(reproduction),
       verdict === "not comparable" ? "" : reservations.filter(Boolean).join(" "),
-      repeats_to_settle ? `About ${counted(repeats_to_settle, "repeat")} in all should settle it.` : "",
+      repeats_to_settle
+        ? `About ${counted(repeats_to_settle, "repeat")} in all should settle it: -k ${repeats_to_settle}.`
+        : "",
       ...scriptedLines([cell]),
     ].filter(Boolean),
     sections: [{ table: scores }, ...departureSection(departures), ...missingSection([cell])],

@@ -146,3 +146,15 @@ test("with no run it builds the grid, forecasts it and runs it so that it replay
     stdout: expect.stringContaining("4 matched"),
   });
 });
+
+test.each([
+  [97, P(50), `${P(50)} ${P(50)}`],
+  [3, F(50), `${F(50)} ${F(50)}`],
+])(
+  "a claim of %i, whose margin ends past the scale, is settled by the few repeats advised",
+  async (score, once, twice) => {
+    const claim = readClaim(claimFile({ score, margin: 3.5 }));
+    expect(await judgeClaim(claim, await runOf(once))).toMatchObject({ verdict: "inconclusive", repeats_to_settle: 2 });
+    expect((await judgeClaim(claim, await runOf(twice))).verdict).toBe("reproduced");
+  },
+);

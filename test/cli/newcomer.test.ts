@@ -66,6 +66,7 @@ test("--env-file gives a key, as Windows saves it too, and a variable that is se
   const model = await scriptedModel(() => ({ text: "No." }), { api_key_env: "MY_KEY" });
   const grid = project({ models: [model.spec] });
   writeFiles(grid.dir, { ".env": '\ufeffexport MY_KEY="sk-from-file" # mine\r\nOTHER=1\r\n' });
+  expect((await grid.run(["--env-file", ".env"], { MY_KEY: "" })).stderr).toContain("MY_KEY, which is empty");
   await grid.run(["--env-file", ".env"]);
   await grid.run(["--env-file", ".env", "-k", "2"], { MY_KEY: "sk-already-set" });
   expect(model.requests.map(({ headers }) => headers.authorization)).toEqual([

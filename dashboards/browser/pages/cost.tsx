@@ -48,7 +48,7 @@ export function CostPage({ dashboard, params }: PageProps): VNode {
           <h2>Cost per success</h2>
           <p class="caption">The mean cost of a graded trial, failures included, over the pass rate.</p>
           <Sections sections={buys.length > 0 ? buys : [{ table: bills }]} />
-          <Notes lines={buys.length > 0 ? efficiencyNotes(efficiency, true) : []} />
+          <Notes lines={buys.length > 0 ? efficiencyNotes(efficiency) : []} />
         </section>
       )}
       {cells.length > 0 && <Absent figures={figures} />}

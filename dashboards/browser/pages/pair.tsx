@@ -159,7 +159,7 @@ export function TwoCells({ dashboard, evidence, a, b, params }: PairProps): VNod
           </p>
         )}
         <Sections sections={efficiencySection(efficiency, "as billed")} />
-        <Notes lines={efficiencyNotes(efficiency, true)} />
+        <Notes lines={efficiencyNotes(efficiency)} />
       </section>
     </>
   );
