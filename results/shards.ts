@@ -50,7 +50,7 @@ export function joinShards(folders: Folder[]): [Folder, ...Folder[]][] {
   const runs: [Folder, ...Folder[]][] = [];
   for (const group of siblings.values()) {
     const fits = (run: Folder[]): boolean =>
-      run.every((a) => group.every((b) => isSamePlan(a, b) && !objectionTo(a, b)));
+      run.every((a) => group.every((b) => isSameGrid(a, b) && !objectionTo(a, b)));
     const isAlone = [...siblings.values()].some((other) => other !== group && isRival(group, other));
     if (isAlone || !runs.find(fits)?.push(...group)) runs.push([...group]);
   }
@@ -75,14 +75,14 @@ export function withWholeGrid(folders: [Folder, ...Folder[]]): Folder[] {
 
 function isRival(some: Folder[], others: Folder[]): boolean {
   return some.some((a) =>
-    others.some((b) => isSamePlan(a, b) && differences(a, b).length === 0 && sharedTask(a, b) !== undefined),
+    others.some((b) => isSameGrid(a, b) && differences(a, b).length === 0 && sharedTask(a, b) !== undefined),
   );
 }
 
 function objectionTo(a: Folder, b: Folder): string | undefined {
   if (!a.manifest.shard || !b.manifest.shard) return "one is a whole run";
   const [keys, task] = [differences(a, b), sharedTask(a, b)];
-  if (keys.length > 0) return `they differ in their ${keys.join(", ")}`;
+  if (keys.length > 0) return `they differ in their ${keys.join(", ")}. Resume each with the same grid`;
   return task && `both have the task ${task}`;
 }
 
@@ -96,12 +96,16 @@ function differences(a: Folder, b: Folder): string[] {
   const [ofA, ofB] = [gridOf(a.manifest), gridOf(b.manifest)];
   const isContradicted = (part: string, name: string, value: unknown): boolean =>
     Boolean(ofB[part]?.has(name)) && !isDeepStrictEqual(value, ofB[part]?.get(name));
-  return Object.entries(ofA)
-    .filter(([part, table]) => [...table].some(([name, value]) => isContradicted(part, name, value)))
-    .map(([part]) => part);
+  return Object.entries(ofA).flatMap(([part, table]) => {
+    const [name] = [...table].find(([name, value]) => isContradicted(part, name, value)) ?? [];
+    return name === undefined ? [] : [name ? `${part} ("${name}")` : part];
+  });
 }
 
-/** All that a result depends on. Paths, keys and concurrency differ from machine to machine. */
+/**
+ * All that the shards' results have in common. Paths, keys and concurrency differ from machine to machine, and a task
+ * has results in one shard alone.
+ */
 function gridOf(manifest: Manifest): Record<string, Map<string, unknown>> {
   const { name, sandbox, caps, shard, judge } = manifest;
   const one = (value: unknown): Map<string, unknown> => new Map(value === undefined ? [] : [["", value]]);
@@ -111,22 +115,21 @@ function gridOf(manifest: Manifest): Record<string, Map<string, unknown>> {
   return {
     name: one(name),
     sandbox: one(sandbox),
-    caps: one(caps),
+    caps: one(caps ?? {}),
     "number of shards": one(shard?.count),
     models: each(manifest.models, model),
     judge: one(judge && model(judge)),
     harnesses: each(manifest.harnesses, ({ version }) => version),
     profiles: each(manifest.profiles, ({ hash }) => hash),
-    tasks: each(manifest.tasks, ({ work_hash }) => work_hash),
   };
 }
 
 /** Folders that are not side by side have nothing else to show that they belong together. */
-function isSamePlan(a: Folder, b: Folder): boolean {
+function isSameGrid(a: Folder, b: Folder): boolean {
   const planOf = ({ manifest: { cells, repeats, tasks } }: Folder): unknown => [
     cells,
     repeats,
-    Object.keys(tasks).sort(),
+    Object.fromEntries(Object.entries(tasks).map(([name, { work_hash }]) => [name, work_hash])),
   ];
   return isDeepStrictEqual(planOf(a), planOf(b));
 }

@@ -49,8 +49,11 @@ export function shardOf(plan: Plan, shard: Shard, home: string): Plan {
     budget: budget && { ...budget, amount: share(budget.amount) },
     shard: { index: shard.index, count, tasks: [...known].filter(isOwn), dealt, all },
   };
-  // A late shard of a changed grid would be paid for, and then not read with the others.
-  if (begun !== undefined && begun !== dir) nextManifest(own, begun, manifest, readHistory(begun, manifest));
+  // A shard of a changed grid would be paid for, and then not read with the others.
+  for (const sibling of shardsIn(home)?.filter((it) => it !== dir) ?? []) {
+    const held = readManifest(sibling);
+    nextManifest(own, sibling, held, readHistory(sibling, held));
+  }
   return own;
 }
 

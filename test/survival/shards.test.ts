@@ -37,12 +37,12 @@ test("shards split a grid by task, keep their tasks when it grows, and read as o
     { run: "x", ...whole },
   ]);
 
-  writeFiles(grid.dir, { "tasks/a/instruction.md": "Do another thing." });
+  grid.setGrid({ harnesses: ["oracle", "nop"], caps: { processes: 500 } });
   await shard(1, "z");
   rmSync(join(y, "shard-1-of-2"), { recursive: true, force: true });
   renameSync(join(grid.dir, "z/shard-1-of-2"), join(y, "shard-1-of-2"));
   expect((await harnessgrid(["sql", counts, y])).stderr).toMatch(
-    /are not shards of one run: they differ in their tasks\.$/,
+    /are not shards of one run: they differ in their caps\./,
   );
 });
 
@@ -73,4 +73,23 @@ test("a shard that could not be read with the others is refused before it spends
     expect(await grid.run(["--shard", shard])).toMatchObject({ exitCode: 2, stderr: expect.stringContaining(message) });
   }
   expect(model.requests).toHaveLength(1);
+});
+
+test("so is a shard that has begun, and a task with no grade can be mended in its own shard", async () => {
+  const model = await scriptedModel(() => ({ text: "No." }));
+  const broken = { ...task("a", { test: "true" }), ...task("b", { test: "true" }) };
+  const grid = project({ models: [model.spec], retries: 0 }, broken);
+  const shard = (index) => grid.run(["--shard", `${index}/2`]);
+  for (const index of [1, 2]) await shard(index);
+  writeFiles(grid.dir, { ...tasksNamed("ab"), "tasks/a/instruction.md": "Do A.", "tasks/b/instruction.md": "Do B." });
+  await shard(1);
+  expect(await grid.sql("SELECT status FROM trials ORDER BY ALL")).toEqual([{ status: "error" }, { status: "failed" }]);
+
+  const withSecond = (name) => grid.setGrid({ models: [model.spec, { ...model.spec, id: "n", model: name }] });
+  withSecond("v1");
+  await shard(1);
+  withSecond("v2");
+  const paidFor = model.requests.length;
+  expect(await shard(2)).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('"n" differs in its model') });
+  expect(model.requests).toHaveLength(paidFor);
 });
