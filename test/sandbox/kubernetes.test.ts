@@ -13,7 +13,7 @@ import { harnessgrid, scratch } from "../support/cli.ts";
 import { bash, project, scriptedModel, task, toolResults } from "../support/grids.ts";
 import { BASE_IMAGE } from "../support/sandboxes.ts";
 import { COMPOSE, environmentOf, refusalsOf, start, text } from "./environment.ts";
-import { CLUSTER, hasCluster, kubectl } from "./kubernetes-cluster.ts";
+import { CLUSTER, hasCluster, kubectl, severableApi } from "./kubernetes-cluster.ts";
 
 const SOON = { timeout: 90_000, interval: 300 };
 const SLOW = { timeout: 240_000 };
@@ -120,6 +120,22 @@ describe.runIf(hasCluster)("kubernetes", SLOW, () => {
     ]);
     expect(await fills.sql(query)).toMatchObject([
       { status: "failed", label: "limit", detail: expect.stringContaining("more than the cap of 100 MB") },
+    ]);
+  });
+
+  test("a trial whose node is cut off is tried again", async () => {
+    const { kubeconfig, sever } = await severableApi();
+    const model = await scriptedModel((_, turn) => {
+      if (turn > 0) return { text: "Done." };
+      if (model.requests.length > 1) return bash("touch done");
+      setTimeout(sever, 500);
+      return bash("sleep 200");
+    });
+    const grid = project({ models: [model.spec], sandbox: "kubernetes" });
+    const { stderr } = await grid.run([], settings({ kubeconfig }));
+    expect(await grid.sql("select label, detail from attempts order by attempt"), stderr).toEqual([
+      { label: "sandbox", detail: expect.stringContaining("the connection to the pod was lost") },
+      { label: null, detail: null },
     ]);
   });
 
