@@ -1,4 +1,5 @@
 import Big from "big.js";
+import { runningNow } from "../support/running-time.ts";
 import type { Budget } from "./budget.ts";
 import { Ceiling } from "./ceiling.ts";
 import type { Lane } from "./lane.ts";
@@ -44,7 +45,7 @@ export class Admission {
 
   get queuedMs(): number {
     const { ms, since } = this.#heldUp;
-    return ms + (since === undefined ? 0 : performance.now() - since);
+    return ms + (since === undefined ? 0 : runningNow() - since);
   }
 
   /** The time of a request that failed and is sent again was not the agent's either. */
@@ -97,6 +98,6 @@ export class Admission {
     this.#waiting += waiting;
     this.#inFlight += inFlight;
     const isHeldUp = this.#waiting > 0 && this.#inFlight === 0;
-    this.#heldUp = { ms: this.queuedMs, since: isHeldUp ? performance.now() : undefined };
+    this.#heldUp = { ms: this.queuedMs, since: isHeldUp ? runningNow() : undefined };
   }
 }

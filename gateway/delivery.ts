@@ -1,11 +1,13 @@
 // Takes a session's requests to the provider: waits for leave, records, relays, and sends again what may yet succeed.
+
 import type { ServerResponse } from "node:http";
 import Big from "big.js";
+import { runningNow } from "../support/running-time.ts";
 import { Admission, type Ticket } from "./admission.ts";
 import { type Budget, chargeOf } from "./budget.ts";
 import { PromptBounds } from "./ceiling.ts";
 import type { Conversations, Thread } from "./conversations.ts";
-import { type Outcome, outcomeOf } from "./ending.ts";
+import { hung, type Outcome, outcomeOf } from "./ending.ts";
 import type { Incoming } from "./intake.ts";
 import { type Lane, LONGEST_PAUSE_MS, retryAfterMs } from "./lane.ts";
 import { tokensOf } from "./meter.ts";
@@ -47,6 +49,9 @@ export class Delivery {
   readonly #session: SessionParts;
   readonly #admission: Admission;
   readonly #prompts = new PromptBounds();
+  #asked = 0;
+  /** The latest request, if the harness was given its fault. */
+  #failed: { thread: Thread; sentAtMs: number } | undefined;
 
   constructor(session: SessionParts) {
     this.#session = session;
@@ -66,29 +71,40 @@ export class Delivery {
     job.incoming.shrink();
     const { trial, lane, stop } = this.#session;
     const memory = lane.health.newRequest();
+    // A harness that is given a fault waits in its own way before it asks again. That is the outage's time too.
+    if (this.#failed?.thread === job.thread) this.#admission.refund(this.#agentNow() - this.#failed.sentAtMs);
+    this.#failed = undefined;
+    const serial = ++this.#asked;
     for (let resends = 0; ; resends++) {
-      const queuedAt = performance.now();
+      const queuedAt = runningNow();
       const ticket = await this.#admission.admit(outbound, prompt.tokens, job.gone);
-      const queuedMs = performance.now() - queuedAt;
+      const queuedMs = runningNow() - queuedAt;
       if (!ticket) return { kind: "abandoned", silentMs: queuedMs, hadOutput: false, wasQueued: true };
       if (ticket === "refused")
         throw stop({ label: "budget", detail: "The grid's budget cannot pay for the next request." });
 
+      const sentAtMs = this.#agentNow();
       const { relayed, outcome, mayBeBilled } = await this.#send(job, outbound, ticket, queuedMs);
       if (relayed.reply.usage && relayed.reply.usageIsFinal) prompt.learn(relayed.reply.usage);
       const mayPass = outcome.kind === "fault" && !outcome.permanent && !isSuccess(relayed.status);
       const askedMs = mayPass ? retryAfterMs(relayed.headers, relayed.errorBody) : undefined;
       const verdict = lane.health.judge(trial, memory, relayed, outcome, mayBeBilled);
       if (verdict || askedMs !== undefined) lane.pause(Math.max(askedMs ?? 0, verdict?.pauseMs ?? 0));
-      if (verdict?.resend || (askedMs !== undefined && askedMs <= LONGEST_PAUSE_MS && resends < RESENDS)) {
-        this.#admission.refund(performance.now() - queuedAt - queuedMs);
+      const mayResend = verdict?.resend || (askedMs !== undefined && askedMs <= LONGEST_PAUSE_MS && resends < RESENDS);
+      if (mayResend && !relayed.abandoned) {
+        this.#admission.refund(runningNow() - queuedAt - queuedMs);
         continue;
       }
+      if (verdict && job.thread.hasTools && serial === this.#asked) this.#failed = { thread: job.thread, sentAtMs };
       sendFailure(job.response, relayed, outbound.translation !== undefined);
       // A provider can refuse a request that is still being sent, but it answers only one that it has read.
       if (outcome.kind === "answered" && resends === 0) job.incoming.loan.giveBack();
       return outcome;
     }
+  }
+
+  #agentNow(): number {
+    return runningNow() - this.queuedMs;
   }
 
   /** Uses the ticket up. */
@@ -98,7 +114,7 @@ export class Delivery {
     ticket: Ticket,
     queuedMs: number,
   ): Promise<{ relayed: Relayed; outcome: Outcome; mayBeBilled: boolean }> {
-    const { lane, context, outfitter, recorder, conversations, stopped, stop, refusal } = this.#session;
+    const { trial, lane, context, outfitter, recorder, conversations, stopped, stop, refusal } = this.#session;
     let charge = "0";
     try {
       const { hopeless } = lane.health;
@@ -111,9 +127,18 @@ export class Delivery {
 
       charge = ticket.amount.toFixed();
       const onReply = (parts: Part[]): void => conversations.answered(thread, row.request, parts);
-      const relayed = await relay(context, outbound, { response, gone, onReply, mayHold: lane.health.isPatient });
-      const outcome = outcomeOf(relayed, outbound.url);
-      const ended = row.end(relayed, outcome);
+      const onOutput = (afterMs: number): void => lane.silence.heard(afterMs);
+      lane.silence.sent(trial);
+      const relayed = await relay(context, outbound, {
+        response,
+        gone,
+        onReply,
+        onOutput,
+        mayHold: lane.health.isPatient,
+      });
+      const own = outcomeOf(relayed, outbound.url);
+      const ended = row.end(relayed, own);
+      const outcome = own.kind === "abandoned" && lane.silence.explains(own.silentMs) ? hung(own.silentMs) : own;
       charge = chargeOf(ended);
       this.used.cost = this.used.cost.plus(ended.cost ?? 0);
       this.used.tokens += tokensOf(ended);

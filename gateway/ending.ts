@@ -17,7 +17,7 @@ export type Outcome =
   | { kind: "context-overflow" | "rejected" | "unserved"; detail: string }
   | { kind: "abandoned"; silentMs: number; hadOutput: boolean; wasQueued?: boolean };
 
-/** One request of the harness's, however often it was sent. Times are from `performance.now`. */
+/** One request of the harness's, however often it was sent. Times are from `runningNow`. */
 export interface Step {
   thread: Thread;
   startedAt: number;
@@ -37,6 +37,11 @@ export function outcomeOf({ status, reply, broken, abandoned, untranslatable }: 
   if (reply.stop === "context-overflow") return { kind: reply.stop, detail: "The reply filled the context window." };
   const isEmpty = reply.parts.length === 0 && (reply.stop === "end" || reply.stop === "tool-calls" || !reply.stop);
   return isEmpty ? fault("The provider's reply was empty.") : { kind: "answered" };
+}
+
+export function hung(silentMs: number): Outcome {
+  const detail = `The provider had been silent for ${Math.round(silentMs / 1000)} s, and to other trials too.`;
+  return { kind: "fault", detail, permanent: false };
 }
 
 function outcomeOfError(status: number, { kind, message }: ApiError, url: URL): Outcome {

@@ -1,4 +1,5 @@
 // Whether a provider is worth waiting for. One bad request must not stop a run, and one bad minute must not cost a trial.
+import { runningNow } from "../support/running-time.ts";
 import type { Outcome } from "./ending.ts";
 import { isBroken, isSuccess, type Relayed } from "./relay.ts";
 
@@ -79,7 +80,7 @@ export class Health {
       return undefined;
     }
 
-    const now = performance.now();
+    const now = runningNow();
     this.#outage ??= { since: now, trials: new Set(), isTold: false };
     const outageMs = now - this.#outage.since;
     const patienceMs = this.#patienceMs();

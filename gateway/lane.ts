@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { Health } from "./health.ts";
+import { Silence } from "./silence.ts";
 import { WaitingLine } from "./waiting-line.ts";
 
 /** A longer Retry-After pauses the lane for this long, and goes to the harness. */
@@ -8,6 +9,7 @@ export const LONGEST_PAUSE_MS = 120_000;
 /** The way to one model at one provider, shared by all sessions: its concurrency limit, its pauses and its health. */
 export class Lane {
   readonly health: Health;
+  readonly silence = new Silence();
   readonly #line = new WaitingLine();
   #limit = Infinity;
   #inFlight = 0;

@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders, ServerResponse } from "node:http";
 import { messageOf } from "../support/errors.ts";
+import { runningNow } from "../support/running-time.ts";
 import { headersToHarness } from "./headers.ts";
 import type { Outbound } from "./outbound.ts";
 import { classifyError, STATUS_OF, UntranslatableError } from "./protocols/errors.ts";
@@ -27,6 +28,8 @@ export interface Client {
   gone: AbortSignal;
   /** Called as the harness is given a whole reply, since its next request can come before the provider closes. */
   onReply(parts: Part[]): void;
+  /** Called with each piece of the model's output, and the time since the one before or since the sending. */
+  onOutput?(afterMs: number): void;
   /** Holds a 2xx back until the model's first output, so that one which fails before then can be sent again. */
   mayHold?: boolean;
 }
@@ -80,7 +83,7 @@ class Relay implements Listener {
   readonly #client: Client;
   readonly #reader: ReplyReader;
   readonly #call: Call;
-  readonly #startedAt = performance.now();
+  readonly #startedAt = runningNow();
   readonly #errorChunks: Buffer[] = [];
   readonly #clean: ReturnType<Redactors["content"]["stream"]>;
   #status: number | null = null;
@@ -168,7 +171,8 @@ class Relay implements Listener {
   #forward(events: ReplyEvent[], bytes?: Buffer): void {
     const { translation, settings } = this.#outbound;
     if (events.length > 0) {
-      const now = performance.now();
+      const now = runningNow();
+      this.#client.onOutput?.(now - (this.#output?.lastAt ?? this.#startedAt));
       this.#output = { firstAt: this.#output?.firstAt ?? now, lastAt: now };
       this.#release();
     }
@@ -247,7 +251,7 @@ class Relay implements Listener {
 
   readonly #onGone = (): void => {
     if (this.#reader.reply.stop === null) {
-      const silentMs = performance.now() - (this.#output?.lastAt ?? this.#startedAt);
+      const silentMs = runningNow() - (this.#output?.lastAt ?? this.#startedAt);
       this.#abandoned = { silentMs, hadOutput: this.#output !== undefined };
     }
     this.#grace = setTimeout(() => this.#call.abort(new Error("the harness hung up")), this.#context.usageGraceMs);

@@ -2,6 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Duplex } from "node:stream";
 import { formatMoney } from "../billing/money.ts";
 import { messageOf } from "../support/errors.ts";
+import { runningNow } from "../support/running-time.ts";
 import { BodyMemory } from "./body-memory.ts";
 import type { Budget } from "./budget.ts";
 import { Conversations, type Thread } from "./conversations.ts";
@@ -57,7 +58,7 @@ export class MeteredSession implements Session {
   ]);
   readonly #stopper = new AbortController();
   /** Where the task's present step began: in `#steps`, and on the agent's clock. */
-  #since = { index: 0, atMs: performance.now() };
+  #since = { index: 0, atMs: runningNow() };
   readonly #steps: Step[] = [];
   readonly #serving = new Map<AbortController, Promise<void>>();
   #tokenCounts = 0;
@@ -110,7 +111,7 @@ export class MeteredSession implements Session {
   async endStep(): Promise<SessionSummary> {
     const summary = this.#summarize(await this.#hangUp());
     this.#conversations.restart();
-    this.#since = { index: this.#steps.length, atMs: performance.now() - this.queuedMs };
+    this.#since = { index: this.#steps.length, atMs: runningNow() - this.queuedMs };
     return summary;
   }
 
@@ -125,7 +126,7 @@ export class MeteredSession implements Session {
 
   /** Ends the requests in flight. Resolves to the time that the agent had. */
   async #hangUp(): Promise<number> {
-    const agentMs = performance.now() - this.queuedMs - this.#since.atMs;
+    const agentMs = runningNow() - this.queuedMs - this.#since.atMs;
     for (const gone of this.#serving.keys()) gone.abort();
     await Promise.allSettled(this.#serving.values());
     this.#conversations.close();
@@ -190,7 +191,7 @@ export class MeteredSession implements Session {
     this.#checkRequest(incoming, thread);
     this.#checkLimits();
     const unsent: Outcome = { kind: "abandoned", silentMs: 0, hadOutput: false };
-    const step: Step = { thread, startedAt: performance.now(), endedAt: Infinity, outcome: unsent };
+    const step: Step = { thread, startedAt: runningNow(), endedAt: Infinity, outcome: unsent };
     this.#steps.push(step);
     try {
       const job = { incoming, thread, response, gone };
@@ -201,7 +202,7 @@ export class MeteredSession implements Session {
       if (isOurFailing) step.outcome = { kind: "unserved", detail: `The request cannot be sent: ${messageOf(error)}` };
       throw error;
     } finally {
-      step.endedAt = performance.now();
+      step.endedAt = runningNow();
     }
   }
 

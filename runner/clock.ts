@@ -1,10 +1,12 @@
+import { runningNow } from "../support/running-time.ts";
+
 /** Longer timers overflow and fire at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const SHORTEST_RECHECK_MS = 10;
 
 /** The time of one phase of a trial, less the time that `pausedMs` says was not its own. */
 export class Clock {
-  readonly #start = performance.now();
+  readonly #start = runningNow();
   readonly #expired = new AbortController();
   readonly #pausedMs: () => number;
   #timer: NodeJS.Timeout | undefined;
@@ -19,7 +21,7 @@ export class Clock {
   }
 
   get elapsedMs(): number {
-    return Math.max(0, Math.round(performance.now() - this.#start - this.#pausedMs()));
+    return Math.max(0, Math.round(runningNow() - this.#start - this.#pausedMs()));
   }
 
   stop(): void {

@@ -19,7 +19,12 @@ const CONTEXT_OVERFLOW = new RegExp(
   ].join("|"),
   "i",
 );
-const QUOTA = /insufficient[_ ](quota|balance|credits)|billing_error|credit balance is too low/i;
+const QUOTA =
+  /insufficient[_ ](quota|balance|credits)|billing_(error|hard_limit_reached|not_active)|credit[_ ]balance|(budget|spend_limit)_exceeded/i;
+/** Several vendors refuse an account with a 400. Taken for a bad request, it would be scored as the agent's failure. */
+const OF_ACCOUNT =
+  /\b(billing|credits?|balance|quota|payment|arrearage|subscription|(usage|spend|spending) limits?)\b/i;
+const OF_KEY = /\bAPI key (is )?(not valid|invalid|(has )?expired)/i;
 
 /** The usual status of each kind, for an error that arrived inside a 200. */
 export const STATUS_OF: Record<ApiError["kind"], number> = {
@@ -58,6 +63,7 @@ function kindOf(status: number, words: string): ApiError["kind"] {
   if (status === 402 || QUOTA.test(words)) return "quota";
   if (status === 429) return "rate-limit";
   if (CONTEXT_OVERFLOW.test(words)) return "context-overflow";
-  if (status === 401 || status === 403 || /API key not valid/i.test(words)) return "auth";
-  return status >= 400 && status < 500 && status !== 408 ? "bad-request" : "server";
+  if (status === 401 || status === 403 || OF_KEY.test(words)) return "auth";
+  if (status < 400 || status >= 500 || status === 408) return "server";
+  return OF_ACCOUNT.test(words) ? "quota" : "bad-request";
 }

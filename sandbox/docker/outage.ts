@@ -2,6 +2,7 @@ import { Agent } from "node:http";
 import { Agent as TlsAgent } from "node:https";
 import { setTimeout as sleep } from "node:timers/promises";
 import Docker from "dockerode";
+import { runningNow } from "../../support/running-time.ts";
 import { SandboxError } from "../types.ts";
 
 const TIMEOUT_MS = 10_000;
@@ -30,8 +31,8 @@ export class Outage {
 
   async waitOut(signal: AbortSignal): Promise<void> {
     while (!(await engineAnswers())) {
-      this.#since ??= performance.now();
-      if (signal.aborted || performance.now() - this.#since > PATIENCE_MS) {
+      this.#since ??= runningNow();
+      if (signal.aborted || runningNow() - this.#since > PATIENCE_MS) {
         throw new SandboxError(`Docker: the engine has not answered for ${PATIENCE_MS / 60_000} minutes`);
       }
       await sleep(POLL_MS);

@@ -1,6 +1,7 @@
 import { addAbortListener } from "node:events";
 import Docker from "dockerode";
 import { InputError, messageOf } from "../../support/errors.ts";
+import { runningNow } from "../../support/running-time.ts";
 import { imageSources, MAIN_BUILD } from "../builds.ts";
 import {
   type Environment,
@@ -138,10 +139,10 @@ class DockerProvider implements SandboxProvider {
     );
     const gpus = await this.#survey.leaseGpus(environment);
     let openNetwork: OpenNetwork | undefined;
-    const queuedAt = performance.now();
+    const queuedAt = runningNow();
     let waitedMs = 0;
     const begin = async (): Promise<Sandbox> => {
-      waitedMs = performance.now() - queuedAt;
+      waitedMs = runningNow() - queuedAt;
       if (needsOpenNetwork(environment)) openNetwork = await tenancyOn(this.#engine).leaseNetwork();
       const launch = { ...prepared, engine: this.#engine, environment, mounts, gpuIds: gpus.ids, openNetwork, room };
       return project

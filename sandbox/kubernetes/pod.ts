@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { V1Pod, V1PodSpec } from "@kubernetes/client-node";
+import { runningNow } from "../../support/running-time.ts";
 import { SandboxError, SetupError } from "../types.ts";
 import { type Cluster, complaintOf, statusOf } from "./cluster.ts";
 import { openRemote, type Remote } from "./exec.ts";
@@ -169,10 +170,10 @@ function unlessThere(error: unknown): void {
 
 /** Asks less often the longer it takes. False if time ran out or `signal` aborted. */
 async function poll(isDone: () => Promise<boolean>, timeoutMs: number, signal?: AbortSignal): Promise<boolean> {
-  const start = performance.now();
+  const start = runningNow();
   while (!signal?.aborted) {
     if (await isDone()) return true;
-    const elapsedMs = performance.now() - start;
+    const elapsedMs = runningNow() - start;
     if (elapsedMs >= timeoutMs) break;
     await sleep(Math.min(FIRST_POLL_MS + elapsedMs / 10, LONGEST_POLL_MS), null, { signal }).catch(() => {});
   }

@@ -1,6 +1,8 @@
 // From a blueprint to a sandbox.
+
 import { once } from "node:events";
 import type Docker from "dockerode";
+import { runningNow } from "../../support/running-time.ts";
 import { capsOf } from "../caps.ts";
 import { KILLED } from "../channel.ts";
 import type { ComposeService } from "../compose/model.ts";
@@ -33,7 +35,7 @@ export async function startPod(
 ): Promise<Sandbox> {
   if (limits.refusal) throw limits.refusal;
   const { settings, environment, compose } = blueprint;
-  const since = performance.now();
+  const since = runningNow();
   const pod = new Pod(cluster);
   const ended = new AbortController();
   const watch = new UsageWatch(pod, blueprint);
@@ -74,7 +76,7 @@ export async function startPod(
         watch.begin(),
       ]),
     );
-    const waitedMs = performance.now() - since;
+    const waitedMs = runningNow() - since;
 
     const fate: Machine["fate"] = async (hasEnded) => {
       if (!hasEnded && (await pod.answers(KEEPER))) return "running";

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { chargeOf } from "../../gateway/budget.ts";
 import { retryAfterMs } from "../../gateway/lane.ts";
-import { bash, inOrder, rig, until, user } from "./rig.ts";
+import { BASH, bash, inOrder, rig, until, user } from "./rig.ts";
 
 const usd = (amount) => ({ budget: { amount, currency: "USD" } });
 const spentBy = (rows) => rows.reduce((sum, row) => sum.plus(chargeOf(row)), new Big(0)).toFixed();
@@ -209,6 +209,21 @@ describe("a provider's pace", () => {
     const { open, provider } = await rig(script, { model: { concurrency: 2 } });
     await Promise.all(Array.from({ length: 8 }, () => open().ask()));
     expect([most, provider.requests.length]).toEqual([2, 8]);
+  });
+
+  test("a harness's own wait after a fault is not the agent's time, and its work after a reply is", async () => {
+    const watcher = { patienceMs: 60_000, onOutage() {}, onHopeless() {} };
+    const { open } = await rig(inOrder({ text: "Half", fault: "cut" }, { text: "ok" }), { watcher });
+    const { ask, session } = open();
+    const excusedAfter = async (waitMs) => {
+      await setTimeout(waitMs);
+      await ask({ stream: true, tools: [BASH] });
+      return session.queuedMs;
+    };
+    await excusedAfter(0);
+    const excused = await excusedAfter(800);
+    expect(excused).toBeGreaterThan(790);
+    expect(await excusedAfter(800)).toBeLessThan(excused + 400);
   });
 
   test("Retry-After holds every trial back, and is not the agent's time", async () => {

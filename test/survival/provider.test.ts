@@ -26,7 +26,7 @@ test("a 65-second outage, or a storm of 429s, costs no trial and none of the age
     [65, { status: 429 }, 0],
     [20, { status: 429, headers: { "retry-after": "1" } }],
     [65, inside200({ type: "overloaded_error", message: "Overloaded" })],
-    [40, { fault: "cut" }],
+    [65, { fault: "cut" }],
   ];
   await Promise.all(
     faults.map(async (fault) => {
@@ -53,6 +53,7 @@ test("a 65-second outage, or a storm of 429s, costs no trial and none of the age
 test.each([
   [401, "Incorrect API key provided"],
   [402, "Insufficient Balance"],
+  [400, "You have reached your specified API usage limits."],
   [200, "You exceeded your current quota"],
 ])("%d stops the run within a few requests, says so once, and the run resumes", async (status, message) => {
   let isBroken = true;
@@ -95,4 +96,34 @@ test("a provider that stays down stops the run, and one request that always fail
     { task: "b", label: null },
     { task: "bad", label: "provider" },
   ]);
+});
+
+test("a provider that hangs is a fault and at length stops the run, but one slow reply is a timeout", {
+  timeout: 150_000,
+}, async () => {
+  const limitedTo = (seconds) => task("one", { toml: `[agent]\ntimeout_sec = ${seconds}` });
+  const endsOf = async (repeats) => {
+    let hung = 0;
+    // Over half of the attempt is the agent's own, so its length alone would not excuse the silence.
+    const model = await scriptedModel((conversation, turn) => {
+      if (hung === repeats) return solve(conversation, turn);
+      return turn > 0 && ++hung ? { fault: "hang" } : bash("sleep 21");
+    });
+    const grid = project({ ...AS_SHIPPED, retries: 1, models: [model.spec], repeats }, limitedTo(40));
+    await grid.run();
+    const rows = await grid.sql(
+      "SELECT list(coalesce(label, status) ORDER BY attempt) AS ends FROM attempts GROUP BY trial",
+    );
+    return rows.map(({ ends }) => ends.join(" "));
+  };
+  const silent = await scriptedModel(failingFor(600, { fault: "hang" }, 2));
+  const stopped = project(
+    { outage_sec: 1, retries: 0, models: [silent.spec], repeats: 40, concurrency: 3 },
+    limitedTo(13),
+  );
+
+  const [together, alone, { stderr }] = await Promise.all([endsOf(3), endsOf(1), stopped.run()]);
+  expect([together, alone]).toEqual([Array(3).fill("provider passed"), ["timeout"]]);
+  expect(stderr).toMatch(/The run stopped\. Model "m": It has failed for \d+ s\. .* silent for 1\d s/);
+  expect((await stopped.sql("FROM attempts")).length).toBeLessThan(15);
 });

@@ -157,3 +157,19 @@ test("a second runner is refused while a reader is not, and a second Ctrl-C stop
   // A clean stop would wait for the reply's usage, record the attempt and print a table.
   expect(await running).toMatchObject({ exitCode: 130, stdout: "" });
 });
+
+test("the time that the runner is stopped, as by Ctrl-Z, is not the agent's", async () => {
+  const model = await scriptedModel(async (_, turn) => {
+    if (turn > 0) return { text: "Done." };
+    running.kill("SIGSTOP");
+    await sleep(7_000);
+    running.kill("SIGCONT");
+    return bash("touch done");
+  });
+  const grid = project({ models: [model.spec] }, task("one", { toml: "[agent]\ntimeout_sec = 6" }));
+  const running = grid.run();
+  await running;
+  expect(await grid.sql("SELECT status, agent_ms < 6000 AS is_short FROM attempts")).toEqual([
+    { status: "passed", is_short: true },
+  ]);
+});
