@@ -1,4 +1,4 @@
-import { truncateSync } from "node:fs";
+import { readdirSync, readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
@@ -39,6 +39,7 @@ test("a file past a limit is refused by name, without exhausting memory or time"
     ...Object.fromEntries(grids.map(([text], index) => [`${index}.yaml`, text])),
     "big.csv": "",
     "deep.json": "[".repeat(500_000),
+    "many.csv": `question,answer\n${lines(100_001, (at) => `What follows ${at}?,${at + 1}`)}`,
   });
   truncateSync(join(cwd, "big.csv"), 2 ** 32);
   const cases = [
@@ -46,6 +47,7 @@ test("a file past a limit is refused by name, without exhausting memory or time"
     [["import", "big.csv", "-o", "run"], "larger than 500 MiB"],
     [["import", "deep.json", "-o", "run"], "deep.json"],
     [["tasks", "import", "qa", "big.csv", "-o", "tasks"], "larger than"],
+    [["tasks", "import", "qa", "many.csv", "-o", "tasks"], "many.csv: it has more than 100000 tasks"],
   ];
   for (const [args, message] of cases) {
     expect(await capped(args, cwd), args.join(" ")).toMatchObject({
@@ -62,5 +64,18 @@ test("an artifact past the limit is left out, and the trial is still graded", as
   expect(await grid.sql("SELECT status FROM attempts")).toEqual([{ status: "passed" }]);
   expect(Number.parseInt((await execa("du", ["-sk", "--apparent-size", grid.runDir])).stdout, 10)).toBeLessThan(
     40 * 1024,
+  );
+});
+
+test("an artifact of too many files is left out with its reason, and the trial is still graded", async () => {
+  const solve = "touch /app/done; mkdir /tmp/many; cd /tmp/many; seq 200000 | xargs touch";
+  const grid = project({ harnesses: ["oracle"] }, task("one", { solve, toml: 'artifacts = ["/tmp/many"]' }));
+  expect((await capped(["run", "grid.yaml", "-o", "run"], grid.dir)).exitCode).toBe(0);
+  expect(await grid.sql("SELECT status FROM attempts")).toEqual([{ status: "passed" }]);
+  const [trial] = readdirSync(join(grid.runDir, "trials"));
+  const artifacts = join(grid.runDir, "trials", trial, "1/artifacts");
+  expect(readdirSync(artifacts)).toEqual(["manifest.json"]);
+  expect(readFileSync(join(artifacts, "manifest.json"), "utf8")).toContain(
+    "/tmp/many holds more than 1 GiB or 200000 files",
   );
 });
