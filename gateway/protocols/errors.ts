@@ -24,7 +24,15 @@ const QUOTA =
 /** Several vendors refuse an account with a 400. Taken for a bad request, it would be scored as the agent's failure. */
 const OF_ACCOUNT =
   /\b(billing|credits?|balance|quota|payment|arrearage|subscription|(usage|spend|spending) limits?)\b/i;
-const OF_KEY = /\bAPI key (is )?(not valid|invalid|(has )?expired)/i;
+const SHUT_OUT = new RegExp(
+  [
+    "API key (is )?(not valid|invalid|(has )?expired)",
+    "(incorrect|invalid|expired)[_ ]API[_ ]key|expired[_ ]key",
+    "(account|organi[sz]ation)\\b.{0,40}(disabled|deactivated|suspended|restricted|good standing)",
+    "location is not supported",
+  ].join("|"),
+  "i",
+);
 
 /** The usual status of each kind, for an error that arrived inside a 200. */
 export const STATUS_OF: Record<ApiError["kind"], number> = {
@@ -63,7 +71,7 @@ function kindOf(status: number, words: string): ApiError["kind"] {
   if (status === 402 || QUOTA.test(words)) return "quota";
   if (status === 429) return "rate-limit";
   if (CONTEXT_OVERFLOW.test(words)) return "context-overflow";
-  if (status === 401 || status === 403 || OF_KEY.test(words)) return "auth";
+  if (status === 401 || status === 403 || SHUT_OUT.test(words)) return "auth";
   if (status < 400 || status >= 500 || status === 408) return "server";
   return OF_ACCOUNT.test(words) ? "quota" : "bad-request";
 }
