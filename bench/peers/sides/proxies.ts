@@ -53,7 +53,8 @@ export async function startLitellm(url: string): Promise<Relay> {
   const flags = ["--config", "config.yaml", "--host", "127.0.0.1", "--port", `${LITELLM_PORT}`, "--num_workers", "1"];
   const child = run(join(INSTALLED.litellm.dir, "bin/litellm"), flags, {
     cwd: folder({ "config.yaml": config }),
-    env: { LITELLM_MODE: "PRODUCTION", LITELLM_LOG: "ERROR" },
+    // By default it closes a connection after five idle seconds, perhaps just as the client takes it up again.
+    env: { LITELLM_MODE: "PRODUCTION", LITELLM_LOG: "ERROR", KEEPALIVE_TIMEOUT: "3600" },
     stdout: "ignore",
     reject: false,
   });
