@@ -26,9 +26,9 @@ const OF_ACCOUNT =
   /\b(billing|credits?|balance|quota|payment|arrearage|subscription|(usage|spend|spending) limits?)\b/i;
 const SHUT_OUT = new RegExp(
   [
-    "API key (is )?(not valid|invalid|(has )?expired)",
+    "\\bAPI key (is )?(not valid|invalid|(has )?expired)",
     "(incorrect|invalid|expired)[_ ]API[_ ]key|expired[_ ]key",
-    "(account|organi[sz]ation)\\b.{0,40}(disabled|deactivated|suspended|restricted|good standing)",
+    "\\b(account|organi[sz]ation)\\b.{0,40}(disabled|deactivated|suspended|restricted|good standing)",
     "location is not supported",
   ].join("|"),
   "i",

@@ -271,6 +271,7 @@ test.each([
   [400, { error: { message: "User location is not supported for the API use." } }, "auth"],
   [412, { error: { message: "Account acme is suspended" } }, "auth"],
   [400, { error: { message: "The tool get_account_id cannot be used while thinking is disabled" } }, "bad-request"],
+  [400, { error: { message: "The tool get_account is disabled" } }, "bad-request"],
   [400, { error: { message: "You have reached your specified workspace API usage limits." } }, "quota"],
   [400, { error: { type: "budget_exceeded", message: "Budget has been exceeded!" } }, "quota"],
   [400, { error: { code: "Arrearage", message: "Access denied" } }, "quota"],
