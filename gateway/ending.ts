@@ -5,7 +5,7 @@ import { isSuccess, type Relayed } from "./relay.ts";
 import type { Ending } from "./types.ts";
 
 /** Harnesses give up on a silent provider after about five minutes. */
-const LONG_SILENCE_MS = 240_000;
+export const LONG_SILENCE_MS = 240_000;
 const SHORT_SILENCE_MS = 500;
 const UNKNOWN_MODEL =
   /model[ _]not[ _](found|exist)|model.{0,80}does not exist|(unknown|invalid|not a valid|no such) model|supported (api )?model names/i;
@@ -80,6 +80,17 @@ export function endingOf(steps: Step[], main: Set<Thread>, agentMs: number, isTr
   const wasAnswered = own.some((step) => step.outcome.kind === "answered" || step.outcome.kind === "truncation");
   const isOurs = outcome.kind === "unserved" || (outcome.kind === "rejected" && (isTranslated || !wasAnswered));
   return isOurs ? { label: "setup", detail: outcome.detail } : undefined;
+}
+
+/** The rejection that ended the attempt, if it would be scored as the harness's doing. */
+export function scoredRejection(...[steps, ...rest]: Parameters<typeof endingOf>): string | undefined {
+  if (["provider", "setup"].includes(endingOf(steps, ...rest)?.label ?? "")) return undefined;
+  const asFault = ({ outcome, ...step }: Step): Step => ({
+    ...step,
+    outcome: outcome.kind === "rejected" ? { kind: "fault", detail: outcome.detail, permanent: false } : outcome,
+  });
+  const ending = endingOf(steps.map(asFault), ...rest);
+  return ending?.label === "provider" ? ending.detail : undefined;
 }
 
 /**

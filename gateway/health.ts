@@ -76,7 +76,7 @@ export class Health {
     if (outcome.permanent) {
       // Once a model has answered, a 404 is about one request, as when no route takes its image.
       const isOfAccount = ["auth", "quota"].includes(relayed.reply.error?.kind ?? "");
-      if ((isOfAccount || this.#successes === 0) && ++this.#refusals >= REFUSALS_TO_STOP) this.#giveUp(outcome.detail);
+      if ((isOfAccount || this.#successes === 0) && ++this.#refusals >= REFUSALS_TO_STOP) this.giveUp(outcome.detail);
       return undefined;
     }
 
@@ -86,7 +86,7 @@ export class Health {
     const patienceMs = this.#patienceMs();
     if (outageMs >= patienceMs) {
       const isGeneral = this.#outage.trials.add(trial).size >= FAILED_TRIALS_TO_STOP && patienceMs > 0;
-      if (isGeneral) this.#giveUp(`It has failed for ${Math.round(outageMs / 1000)} s. ${outcome.detail}`);
+      if (isGeneral) this.giveUp(`It has failed for ${Math.round(outageMs / 1000)} s. ${outcome.detail}`);
       return undefined;
     }
     if (outageMs >= NOTICE_AFTER_MS && !this.#outage.isTold) {
@@ -109,7 +109,7 @@ export class Health {
     return Math.min(this.#watcher.patienceMs, this.#successes > 0 ? Infinity : first);
   }
 
-  #giveUp(reason: string): void {
+  giveUp(reason: string): void {
     if (this.hopeless) return;
     this.hopeless = reason;
     this.#watcher.onHopeless(`${this.#name}: ${reason}`);

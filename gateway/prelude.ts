@@ -3,7 +3,7 @@ import { type Difference, firstDifference } from "./difference.ts";
 import { HistoryParser } from "./history-parser.ts";
 import { argumentsObject, partsOf, readableText } from "./protocols/parts.ts";
 import type { Conversation, Part, ProtocolName } from "./protocols/types.ts";
-import { conversationOf, type RecordedReply, readExchanges } from "./recorded.ts";
+import { conversationOf, type RecordedReply, readHarnessExchanges } from "./recorded.ts";
 
 interface Take {
   request: number;
@@ -44,7 +44,7 @@ export class Prelude {
     const takes: Take[] = [];
     const history = new HistoryParser();
     const last = Math.max(0, ...requests.keys());
-    for (const { request, received, reply } of readExchanges(trajectoryPath)) {
+    for (const { request, received, reply } of readHarnessExchanges(trajectoryPath)) {
       if (request > last && this.#sequels.size > MAX_SEQUELS) continue;
       const conversation = conversationOf(received, history);
       const place = placeOf(conversation);

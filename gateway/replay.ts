@@ -8,7 +8,7 @@ import type { Door, Pass } from "./door.ts";
 import { HistoryParser } from "./history-parser.ts";
 import { Intake, sendTokenEstimate } from "./intake.ts";
 import type { Conversation, Part } from "./protocols/types.ts";
-import { conversationOf, isAnswer, type RecordedReply, readExchanges } from "./recorded.ts";
+import { conversationOf, isAnswer, type RecordedReply, readExchanges, readHarnessExchanges } from "./recorded.ts";
 import { Redactor } from "./redact.ts";
 import { Refusal } from "./refusal.ts";
 import { sendRecorded } from "./send-recorded.ts";
@@ -138,7 +138,7 @@ function readTakes(path: string): Take[] {
   if (!isStored(path)) throw new InputError(`${path}: there is no trajectory to replay. The attempt called no model.`);
   const takes: Take[] = [];
   const history = new HistoryParser();
-  for (const { request, received, reply } of readExchanges(path)) {
+  for (const { request, received, reply } of readHarnessExchanges(path)) {
     takes.push({ request, reply, ...marksOf(conversationOf(received, history)) });
   }
   takes.sort((a, b) => a.request - b.request);

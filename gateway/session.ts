@@ -3,12 +3,13 @@ import type { Duplex } from "node:stream";
 import { formatMoney } from "../billing/money.ts";
 import { messageOf } from "../support/errors.ts";
 import { runningNow } from "../support/running-time.ts";
+import { checkAccount } from "./account-check.ts";
 import { BodyMemory } from "./body-memory.ts";
 import type { Budget } from "./budget.ts";
 import { Conversations, type Thread } from "./conversations.ts";
 import { Delivery, type Job } from "./delivery.ts";
 import type { Door, Pass } from "./door.ts";
-import { endingOf, type Outcome, type Step } from "./ending.ts";
+import { endingOf, type Outcome, type Step, scoredRejection } from "./ending.ts";
 import { type Incoming, Intake, sendTokenEstimate } from "./intake.ts";
 import type { Lane } from "./lane.ts";
 import { totalOf } from "./meter.ts";
@@ -130,7 +131,32 @@ export class MeteredSession implements Session {
     for (const gone of this.#serving.keys()) gone.abort();
     await Promise.allSettled(this.#serving.values());
     this.#conversations.close();
+    await this.#checkRejection(agentMs);
     return agentMs;
+  }
+
+  async #checkRejection(agentMs: number): Promise<void> {
+    const { model, interrupt } = this.#options;
+    const { door, lane } = this.#shared;
+    const rejection = scoredRejection(...this.#wire(agentMs));
+    if (!rejection || !interrupt || interrupt.aborted || this.#stoppedFor) return;
+    const serve = async (request: IncomingMessage, response: ServerResponse, gone: AbortSignal): Promise<Outcome> => {
+      const incoming = await this.#intake.read(request, response);
+      const thread = this.#conversations.observe(incoming.parsed().conversation, true, "account check");
+      return this.#delivery.deliver({ incoming, thread, response, gone }, this.#outfitter.prepare(incoming));
+    };
+    const fault = await checkAccount({ door, model, rows: this.#recorder.rows, serve, interrupt }, rejection);
+    if (fault) this.#stop(fault);
+    if (fault?.permanent) lane.health.giveUp(fault.detail);
+  }
+
+  /** What the present step's ending is read from. */
+  #wire(agentMs: number): Parameters<typeof endingOf> {
+    return [this.#steps.slice(this.#since.index), this.#conversations.main(), agentMs, this.#isTranslated];
+  }
+
+  get #isTranslated(): boolean {
+    return this.#recorder.rows.some((row) => row.protocol !== row.upstream_protocol);
   }
 
   #summarize(agentMs: number): SessionSummary {
@@ -140,16 +166,13 @@ export class MeteredSession implements Session {
     const turns = this.#steps.filter(
       ({ thread, outcome: { kind } }) => main.has(thread) && (kind === "answered" || kind === "truncation"),
     );
-    const translated = rows.some((row) => row.protocol !== row.upstream_protocol);
     const breach = this.#terms.verdict(main, turns.length);
     return {
       metered: { ...totalOf(rows, this.#options.model.tariff), turns: turns.length, tool_calls: toolCalls },
       scripted: this.#recorder.scripted ?? false,
-      translated,
+      translated: this.#isTranslated,
       unsentResults,
-      ending: breach
-        ? { label: "setup", detail: breach }
-        : this.#ending(endingOf(this.#steps.slice(this.#since.index), main, agentMs, translated)),
+      ending: breach ? { label: "setup", detail: breach } : this.#ending(endingOf(...this.#wire(agentMs))),
     };
   }
 

@@ -47,6 +47,8 @@ export interface SessionOptions extends AttemptKey {
   limits?: Limits | undefined;
   /** Answers a fork's first requests in the model's place. */
   prelude?: Prelude | undefined;
+  /** With it, a rejection that would count against the harness is checked as the step ends, until this aborts. */
+  interrupt?: AbortSignal | undefined;
   /** Made, with its folder, at the first request. */
   trajectoryPath: string;
   /**

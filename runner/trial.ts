@@ -109,7 +109,7 @@ function totalMs(records: StepRecord[], phase: "agent_ms" | "verifier_ms"): numb
 }
 
 async function openSession(
-  { trial, number, dir, gateway, onRequest }: Attempt,
+  { trial, number, dir, gateway, onRequest, interrupt }: Attempt,
   requests: Map<number, RequestRecord>,
 ): Promise<Session | undefined> {
   const { link, profile, harness } = trial.arm;
@@ -124,6 +124,7 @@ async function openSession(
     isOffline: isOffline(trial.task),
     secrets: Object.values(secretsOfTrial(trial)),
     limits: { cost: limits.cost?.amount, tokens: limits.tokens, requests: limits.requests },
+    interrupt,
     trajectoryPath: join(dir, TRAJECTORY),
     onRequest: (row) => {
       onRequest(row);

@@ -1,5 +1,5 @@
 // How a recorded attempt ended, which its replay has to repeat.
-import { isAnswer, type RecordedReply, readExchanges } from "../../gateway/recorded.ts";
+import { isAnswer, type RecordedReply, readHarnessExchanges } from "../../gateway/recorded.ts";
 import type { AttemptRecord, RequestRecord } from "../../results/record.ts";
 import { agentTimeMs } from "../agent-phase.ts";
 import type { Cutoff } from "./playback.ts";
@@ -30,7 +30,7 @@ export function ranOutOfTime({ recorded, trial }: Rebuilt): boolean {
 export function recordedEnding(rebuilt: Rebuilt, trajectory: string, requests: RequestRecord[]): RecordedEnding {
   const { status, label } = rebuilt.recorded;
   const replies: (RecordedReply | null)[] = [];
-  for (const { request, reply } of readExchanges(trajectory)) replies[request - 1] = reply;
+  for (const { request, reply } of readHarnessExchanges(trajectory)) replies[request - 1] = reply;
   const last = replies.at(-1);
   const hasNoCause = status === "passed" || label === "verifier";
   const wasMidTurn = !isAnswer(last) || last.parts.some(({ type }) => type === "tool-call");

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { harnessgrid } from "../support/cli.ts";
 import { bash, project, scriptedModel, task, turns } from "../support/grids.ts";
 
 const solve = turns(bash("touch done"));
@@ -70,6 +71,47 @@ test.each([
   ]);
   isBroken = false;
   expect((await grid.run(["-k", "3"])).exitCode).toBe(0);
+});
+
+test("an account that is closed in unknown words fails no trial under way", async () => {
+  let [isClosed, seen] = [undefined, 0];
+  const model = await scriptedModel((conversation, turn) => {
+    if (turn > 0) isClosed ??= true;
+    const error = { message: `Zugang gesperrt. Anfrage req_${++seen}` };
+    return isClosed ? { status: 400, body: { error } } : turns(bash("sleep 1"), bash("touch done"))(conversation, turn);
+  });
+  const grid = project({ models: [model.spec], repeats: 12, concurrency: 3 });
+  const { exitCode, stderr } = await grid.run();
+  expect(exitCode).toBe(3);
+  expect(stderr).toContain('The run stopped. Model "m": The provider answered 400: Zugang gesperrt.');
+  expect(await grid.sql("SELECT DISTINCT status FROM attempts")).toEqual([{ status: "error" }]);
+  expect(model.requests.length).toBeLessThanOrEqual(9);
+
+  isClosed = false;
+  expect((await grid.run()).exitCode).toBe(0);
+  expect(await grid.sql("SELECT status, count(*) AS n FROM trials GROUP BY ALL")).toEqual([
+    { status: "passed", n: 12 },
+  ]);
+});
+
+test("a request that alone is rejected counts against the harness, and its check is billed and not replayed", async () => {
+  const model = await scriptedModel(({ tools }, turn) => {
+    const usage = { input: 1000, output: 100 };
+    if (tools.length === 0) return { text: "OK", usage: { input: 20, output: 2 } };
+    return turn === 0 ? { ...bash("true"), usage } : { status: 400, body: { error: { message: "Bad history." } } };
+  });
+  const grid = project({ models: [model.spec], repeats: 1 });
+  expect((await grid.run()).exitCode).toBe(0);
+  expect(await grid.sql("SELECT status, turns, requests, cost::DOUBLE AS cost FROM attempts")).toEqual([
+    { status: "failed", turns: 1, requests: 3, cost: 0.00459 },
+  ]);
+  expect(await grid.sql("SELECT http_status, side FROM requests ORDER BY request")).toEqual([
+    { http_status: 200, side: false },
+    { http_status: 400, side: false },
+    { http_status: 200, side: true },
+  ]);
+  const { stdout } = await harnessgrid(["replay", grid.runDir, "--json"]);
+  expect(JSON.parse(stdout).replays).toMatchObject([{ verdict: "matched", recorded: { replies: 2 } }]);
 });
 
 test("a provider that stays down stops the run, and one request that always fails does not", async () => {
