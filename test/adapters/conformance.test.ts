@@ -4,7 +4,7 @@ import { textOf } from "../../gateway/protocols/parts.ts";
 import { sql } from "../support/cli.ts";
 import { hasDocker, SANDBOXES } from "../support/sandboxes.ts";
 import { loadRows, playing } from "./row.ts";
-import { isInstalled, runTask, shareOf, tokensOf } from "./trials.ts";
+import { isInstalled, runTask, tokensOf } from "./trials.ts";
 
 const HEARTBEAT = "while sleep 0.05; do echo >> /app/beat; done";
 const STILL_BEATS = "sleep 0.3; rm -f /app/beat; sleep 0.7; [[ -e /app/beat ]]";
@@ -76,13 +76,11 @@ for (const row of await loadRows()) {
 
       // Some harnesses exit 0 on these, and some retry for minutes. The limit or the timeout then ends them.
       test.each([
+        ["refuses", [{ status: 402 }]],
+        ["is busy", [{ status: 429 }]],
         ["goes down", ["true", { status: 503 }]],
-        ...shareOf(name, [
-          ["refuses", [{ status: 402 }]],
-          ["is busy", [{ status: 429 }]],
-          ["cuts its streams", [{ text: "Half a", fault: "cut" }]],
-          ["says nothing", [{ fault: "empty" }]],
-        ]),
+        ["cuts its streams", [{ text: "Half a", fault: "cut" }]],
+        ["says nothing", [{ fault: "empty" }]],
       ])("a provider that %s is an error, not a score", async (_, steps) => {
         const { exitCode, trial } = await attempt({
           steps,

@@ -19,12 +19,6 @@ export function isInstalled(name) {
   return available(install, present);
 }
 
-/** Deals cases out among CI's harnesses, to keep its time down. A harness that was asked for by name gets them all. */
-export function shareOf(name, cases) {
-  const harnesses = CI_HARNESSES.split(",");
-  return named ? cases : cases.filter((_, index) => harnesses[index % harnesses.length] === name);
-}
-
 export const DONE = { text: "Done." };
 
 /** A script that gives these replies in order. */
