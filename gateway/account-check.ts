@@ -1,13 +1,11 @@
 // Some vendors refuse a closed account with a 400, in words of their own. A plain request tells that from a bad request.
-import { type IncomingMessage, request, type ServerResponse } from "node:http";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import type { RequestRecord } from "../results/record.ts";
 import { orAfter } from "../support/deadline.ts";
 import type { Door } from "./door.ts";
 import { LONG_SILENCE_MS, type Outcome } from "./ending.ts";
 import { endpointFor, type Model } from "./models.ts";
-import { protocolNamed } from "./protocols/index.ts";
-import { textParts } from "./protocols/parts.ts";
-import type { Conversation } from "./protocols/types.ts";
+import { post, question } from "./post.ts";
 import { CHECK_PATH } from "./recorded.ts";
 import type { Ending } from "./types.ts";
 
@@ -49,22 +47,12 @@ async function send({ door, model, rows, serve, interrupt }: Check): Promise<Out
   });
   // With the protocol and cap of a request that was answered, neither is a reason to refuse it.
   const accepted = rows.find(({ error, replayed }) => !error && !replayed) ?? rows.at(-1);
-  const { protocol: name, compat } = endpointFor(model, accepted?.upstream_protocol ?? "");
-  const protocol = protocolNamed(name);
-  const wire = protocol.writeRequest(plainRequest(model, accepted?.max_output_tokens ?? undefined), compat);
-  const headers = { "content-type": "application/json", ...protocol.upstreamHeaders(pass.token) };
-  const url = protocol.upstreamUrl(`${pass.origin}${CHECK_PATH}v1`, wire);
+  const endpoint = endpointFor(model, accepted?.upstream_protocol ?? "");
+  const asked = question("", PROMPT, { model: model.model, maxOutputTokens: accepted?.max_output_tokens ?? undefined });
   // The connection is only the way in, so how it ends does not matter. What the provider did is in `served`.
-  await new Promise((resolve) => {
-    const sent = request(url, { method: "POST", headers }, (response) => resolve(response.resume()));
-    sent.on("error", resolve).end(JSON.stringify(wire.body));
-  });
+  const response = await post({ endpoint, origin: pass.origin + CHECK_PATH, token: pass.token }, asked).catch(
+    () => undefined,
+  );
+  response?.resume();
   return Promise.resolve(served).finally(pass.revoke);
-}
-
-function plainRequest({ model }: Model, maxOutputTokens: number | undefined): Conversation {
-  return {
-    ...{ system: "", messages: [{ role: "user", parts: textParts(PROMPT) }], tools: [], providerTools: [] },
-    ...{ untranslatable: [], settings: { model, stream: true, choices: 1, maxOutputTokens } },
-  };
 }

@@ -84,6 +84,7 @@ export function endingOf(steps: Step[], main: Set<Thread>, agentMs: number, isTr
 
 /** The rejection that ended the attempt, if it would be scored as the harness's doing. */
 export function scoredRejection(...[steps, ...rest]: Parameters<typeof endingOf>): string | undefined {
+  if (!steps.some(({ outcome }) => outcome.kind === "rejected")) return undefined;
   if (["provider", "setup"].includes(endingOf(steps, ...rest)?.label ?? "")) return undefined;
   const asFault = ({ outcome, ...step }: Step): Step => ({
     ...step,

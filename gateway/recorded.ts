@@ -59,11 +59,11 @@ export function readExchanges(trajectoryPath: string): Generator<RecordedExchang
 }
 
 /** How the path of the gateway's own check of an account begins. */
-export const CHECK_PATH = "/account-check/";
+export const CHECK_PATH = "/account-check";
 
 /** Only those that the harness made, and so would make again. */
 export function* readHarnessExchanges(trajectoryPath: string): Generator<RecordedExchange> {
-  for (const it of readExchanges(trajectoryPath)) if (!it.received.path.startsWith(CHECK_PATH)) yield it;
+  for (const it of readExchanges(trajectoryPath)) if (!it.received.path.startsWith(`${CHECK_PATH}/`)) yield it;
 }
 
 /** A stored request in the form that all protocols share. */

@@ -1,19 +1,17 @@
-import { type IncomingMessage, request } from "node:http";
+import type { IncomingMessage } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { type Address, post } from "../../gateway/post.ts";
 import { protocolNamed } from "../../gateway/protocols/index.ts";
 import { readReply } from "../../gateway/protocols/reply-reader.ts";
 import type { Conversation, Reply } from "../../gateway/protocols/types.ts";
 import { SUBAGENT_HEADER } from "../../gateway/subagent-header.ts";
 import { messageOf } from "../../support/errors.ts";
-import type { ModelAccess } from "../types.ts";
 import type { Answer } from "./types.ts";
 
 const RETRY_DELAYS_MS = [500, 1_000, 2_000, 4_000, 8_000];
 
 type Try = { reply: Reply } | { fault: string; isOverflow?: boolean; retry: boolean; providerSaidWhen?: boolean };
-
-type Route = Pick<ModelAccess, "endpoint" | "origin" | "token">;
 
 export class NoReply extends Error {
   readonly isOverflow: boolean;
@@ -26,7 +24,7 @@ export class NoReply extends Error {
 
 /** One turn of the model, through the gateway like any other harness's, with passing faults retried. `side` names a conversation other than the main one. */
 export async function ask(
-  model: Route,
+  model: Address,
   conversation: Conversation,
   signal: AbortSignal,
   side: string | undefined,
@@ -41,25 +39,16 @@ export async function ask(
 }
 
 async function askOnce(
-  model: Route,
+  model: Address,
   conversation: Conversation,
   signal: AbortSignal,
   side: string | undefined,
 ): Promise<Try> {
   signal.throwIfAborted();
-  const protocol = protocolNamed(model.endpoint.protocol);
-  const wire = protocol.writeRequest(conversation, model.endpoint.compat);
-  const url = protocol.upstreamUrl(`${model.origin}/v1`, wire);
-  const headers = {
-    "content-type": "application/json",
-    ...protocol.upstreamHeaders(model.token),
-    ...(side && { [SUBAGENT_HEADER]: side }),
-  };
+  const sent = post(model, conversation, { signal, headers: side ? { [SUBAGENT_HEADER]: side } : {} });
   try {
-    const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      request(url, { method: "POST", headers, signal }, resolve).on("error", reject).end(JSON.stringify(wire.body));
-    });
-    return judge(response, readReply(protocol, await buffer(response)));
+    const response = await sent;
+    return judge(response, readReply(protocolNamed(model.endpoint.protocol), await buffer(response)));
   } catch (error) {
     signal.throwIfAborted();
     return { fault: messageOf(error), retry: true };

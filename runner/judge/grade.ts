@@ -1,8 +1,8 @@
 // Grading by a model.
 import { ask } from "../../adapters/builtin/model.ts";
 import type { Model } from "../../gateway/models.ts";
-import { textOf, textParts } from "../../gateway/protocols/parts.ts";
-import type { Conversation } from "../../gateway/protocols/types.ts";
+import { question } from "../../gateway/post.ts";
+import { textOf } from "../../gateway/protocols/parts.ts";
 import { HUNG_UP } from "../../gateway/recorder.ts";
 import type { Ending } from "../../gateway/types.ts";
 import type { RequestRecord } from "../../results/record.ts";
@@ -68,10 +68,7 @@ async function judgeAnswer(
   const signal = AbortSignal.any([judging.interrupt, session.stopped]);
   const access = { endpoint: judge.endpoints[0], origin: session.origin, token: session.token };
   const { system, user } = judgePrompt(judged);
-  const conversation: Conversation = {
-    ...{ system, messages: [{ role: "user", parts: textParts(user) }] },
-    ...{ tools: [], providerTools: [], untranslatable: [], settings: { model: judge.model, stream: true, choices: 1 } },
-  };
+  const conversation = question(system, user, { model: judge.model });
   let fault = "The judge was stopped.";
   let verdict: boolean | undefined;
   try {

@@ -1,10 +1,9 @@
 import { expect, test } from "vitest";
 import { PROTOCOL_NAMES } from "../../gateway/protocols/types.ts";
 import { AGENTS } from "./protocols/clients.ts";
-import { BASH, bash, inOrder, replayOf, rig, until, user } from "./rig.ts";
+import { BASH, bash, inOrder, refusal, replayOf, rig, until, user } from "./rig.ts";
 
-const refusal = (message, status = 400) => ({ status, body: { error: { message } } });
-const [OK, CLOSED] = [{ text: "ok" }, refusal("No. Request 17a")];
+const [OK, CLOSED] = [{ text: "ok" }, refusal(400, "No. Request 17a")];
 const provider = (permanent) => ({ label: "provider", permanent });
 const checked = () => ({ interrupt: new AbortController().signal });
 
@@ -18,12 +17,12 @@ async function rejected(check, options = checked(), body = { tools: [BASH] }) {
 }
 
 test.each([
-  [refusal("No. Request 9bc2"), provider(true)],
-  [refusal("Who are you?", 401), provider(true)],
+  [refusal(400, "No. Request 9bc2"), provider(true)],
+  [refusal(401, "Who are you?"), provider(true)],
   [{ status: 503 }, provider(false)],
   [OK, undefined],
   [{ ...OK, stop: "length" }, undefined],
-  [refusal("Streams are not served."), undefined],
+  [refusal(400, "Streams are not served."), undefined],
 ])("a check that gets %j ends the attempt as %j", async (check, expected) => {
   const { session, rows } = await rejected(check);
   const { ending, metered } = await session.close();

@@ -1,9 +1,8 @@
 import { setTimeout } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { endingOf } from "../../gateway/ending.ts";
-import { BASH, bash, inOrder, rawProvider, rig, until, user } from "./rig.ts";
+import { BASH, bash, inOrder, rawProvider, refusal, rig, until, user } from "./rig.ts";
 
-const refusal = (status, message) => ({ status, body: { error: { message } } });
 const provider = (permanent) => ({ label: "provider", permanent });
 const OK = { text: "ok" };
 

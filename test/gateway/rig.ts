@@ -110,5 +110,6 @@ export function inOrder(...steps) {
   return () => steps[Math.min(next++, steps.length - 1)];
 }
 
+export const refusal = (status, message) => ({ status, body: { error: { message } } });
 export const bash = (command) => ({ toolCalls: [{ name: "bash", arguments: { command } }] });
 export const until = (condition) => vi.waitUntil(condition, { timeout: 20_000, interval: 5 });
