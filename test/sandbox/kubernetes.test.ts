@@ -232,11 +232,12 @@ describe.runIf(hasCluster)("kubernetes", SLOW, () => {
     expect(model.requests).toEqual([]);
   });
 
-  test("a pod with no room for one more process is not taken for a lost node", async () => {
+  test("a pod in which the node can start no command is not taken for a lost node", async () => {
     const cluster = await openCluster();
     const { arch, registry } = await openBuilder(cluster);
     const { reference } = await registry.keeper([], environmentOf());
-    const command = ["sh", "-c", "(for _ in $(seq 300); do sleep 99 & done); exec sleep 99"];
+    // A pod at its limit of processes is refused in the same way, but only when runc loses a race.
+    const command = ["sh", "-c", "rm /bin/true; exec sleep 999"];
     const pod = new Pod(cluster);
     onTestFinished(() => pod.remove());
     await pod.start(bareSpec(cluster.settings, arch, [{ ...bareKeeper(reference, "open"), command }]), undefined);
