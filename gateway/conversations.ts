@@ -20,6 +20,8 @@ export interface Thread {
   size: number;
   /** The calls of its latest reply that have no result yet. */
   awaiting: Set<Call>;
+  /** Its latest request was answered with calls. A compaction may have carried their results since. */
+  isMidTurn: boolean;
   /** By call id, what its latest request held. */
   history: Map<string, Held>;
 }
@@ -78,6 +80,7 @@ export class Conversations {
       this.#begin(hasTools, subagent);
     const size = system.length + opening.length;
     Object.assign(thread, { agent, opening, size, requests: thread.requests + 1, latest: ++this.#requests });
+    thread.isMidTurn = false;
     thread.history = new Map();
     for (const [id, all] of results) thread.history.set(id, { count: all.length, echo: all.at(-1)?.echo });
     this.#pair(thread, parts, results);
@@ -91,6 +94,7 @@ export class Conversations {
       if (old.thread === thread && calls.some(({ id }) => id === old.part.id)) this.#report(old, undefined);
     }
     thread.awaiting = new Set(calls.map((part) => ({ part, request, thread, earlier: thread.history.get(part.id) })));
+    thread.isMidTurn = calls.length > 0;
     for (const call of thread.awaiting) this.#unanswered.add(call);
   }
 
@@ -133,7 +137,7 @@ export class Conversations {
 
   #begin(hasTools: boolean, subagent: string | undefined): Thread {
     const [number, first] = [this.#earlier.threads + this.#threads.length + 1, this.#requests + 1];
-    const blank = { agent: "", opening: "", requests: 0, latest: first, size: 0 };
+    const blank = { agent: "", opening: "", requests: 0, latest: first, size: 0, isMidTurn: false };
     const thread = { ...blank, number, first, hasTools, subagent, awaiting: new Set<Call>(), history: new Map() };
     this.#threads.push(thread);
     return thread;

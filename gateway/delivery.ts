@@ -30,7 +30,7 @@ export interface Job {
   gone: AbortSignal;
 }
 
-interface SessionParts {
+export interface SessionParts {
   trial: string;
   model: Model;
   lane: Lane;

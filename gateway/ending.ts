@@ -67,7 +67,7 @@ export function endingOf(steps: Step[], main: Set<Thread>, agentMs: number, isTr
   const { outcome } = last;
 
   // A subagent or a compaction that the main conversation was waiting for can take it down too.
-  const wasWaiting = last.thread.awaiting.size > 0 || outcome.kind === "context-overflow";
+  const wasWaiting = last.thread.isMidTurn || last.thread.awaiting.size > 0 || outcome.kind === "context-overflow";
   const awaited = wasWaiting ? steps.filter(({ startedAt }) => startedAt >= last.endedAt) : [];
   // Subagents work side by side, so the one that the provider failed need not have made the last request.
   const lastOfEach = new Map(awaited.flatMap((step) => (step.thread.subagent ? [[step.thread, step] as const] : [])));

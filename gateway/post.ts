@@ -29,14 +29,14 @@ export function post(
   });
 }
 
-/** One streamed message, with no tools. */
+/** One message, with no tools. */
 export function question(
   system: string,
   user: string,
-  settings: Pick<Settings, "model" | "maxOutputTokens">,
+  settings: Pick<Settings, "model" | "stream" | "maxOutputTokens">,
 ): Conversation {
   return {
     ...{ system, messages: [{ role: "user", parts: textParts(user) }], tools: [], providerTools: [] },
-    ...{ untranslatable: [], settings: { ...settings, stream: true, choices: 1 } },
+    ...{ untranslatable: [], settings: { ...settings, choices: 1 } },
   };
 }

@@ -3,11 +3,11 @@ import type { Duplex } from "node:stream";
 import { formatMoney } from "../billing/money.ts";
 import { messageOf } from "../support/errors.ts";
 import { runningNow } from "../support/running-time.ts";
-import { checkAccount } from "./account-check.ts";
+import { checkAccount, type Manner, mannerOf } from "./account-check.ts";
 import { BodyMemory } from "./body-memory.ts";
 import type { Budget } from "./budget.ts";
 import { Conversations, type Thread } from "./conversations.ts";
-import { Delivery, type Job } from "./delivery.ts";
+import { Delivery, type Job, type SessionParts } from "./delivery.ts";
 import type { Door, Pass } from "./door.ts";
 import { endingOf, type Outcome, type Step, scoredRejection } from "./ending.ts";
 import { type Incoming, Intake, sendTokenEstimate } from "./intake.ts";
@@ -23,7 +23,7 @@ import { isSuccess, type RelayContext, relay, sendFailure } from "./relay.ts";
 import { sendRecorded } from "./send-recorded.ts";
 import { SUBAGENT_HEADER } from "./subagent-header.ts";
 import { Terms } from "./terms.ts";
-import type { Ending, Session, SessionOptions, SessionSummary } from "./types.ts";
+import type { Checked, Ending, Session, SessionOptions, SessionSummary } from "./types.ts";
 import type { Upstream } from "./upstream.ts";
 
 const DEFAULT_REQUEST_LIMIT = 1000;
@@ -49,6 +49,7 @@ export class MeteredSession implements Session {
   readonly #intake: Intake;
   readonly #outfitter: Outfitter;
   readonly #terms: Terms;
+  readonly #parts: SessionParts;
   readonly #delivery: Delivery;
   readonly #recorder: Recorder;
   readonly #conversations = new Conversations((call, result) => this.#recorder.toolCall(call, result));
@@ -65,6 +66,14 @@ export class MeteredSession implements Session {
   #tokenCounts = 0;
   #stoppedFor: Ending | undefined;
   #lastRefusal: string | undefined;
+  /** Of the first request that was answered, and until then of the latest. */
+  #manner: (Manner & { wasAnswered?: true }) | undefined;
+  /** Of the latest step's rejection. */
+  #check: Promise<void> | undefined;
+  #checkWaitMs = 0;
+  #accountFault: Ending | undefined;
+  /** Set as the agent ends its last step, to the time that it had. */
+  #lastStepMs: Promise<number> | undefined;
   #summary: Promise<SessionSummary> | undefined;
 
   constructor(options: SessionOptions, shared: Shared) {
@@ -76,7 +85,7 @@ export class MeteredSession implements Session {
     this.#outfitter = new Outfitter(options.model, options.pins ?? {}, key);
     this.#terms = new Terms(options);
     this.#recorder = new Recorder(options, () => this.#stop({ label: "setup", detail: "The run cannot be written." }));
-    this.#delivery = new Delivery({
+    this.#parts = {
       trial: options.trial,
       model: options.model,
       lane: shared.lane,
@@ -88,7 +97,8 @@ export class MeteredSession implements Session {
       stopped: this.stopped,
       stop: (ending) => this.#stop(ending),
       refusal: () => this.#refusal(),
-    });
+    };
+    this.#delivery = new Delivery(this.#parts);
     this.#pass = shared.door.issue((request, response) => this.#handle(request, response));
     this.token = this.#pass.token;
     this.origin = this.#pass.origin;
@@ -99,7 +109,7 @@ export class MeteredSession implements Session {
   }
 
   get queuedMs(): number {
-    return this.#delivery.queuedMs;
+    return this.#delivery.queuedMs + this.#checkWaitMs;
   }
 
   readonly accept = (connection: Duplex): void => this.#pass.accept(connection);
@@ -109,20 +119,36 @@ export class MeteredSession implements Session {
     return this.#summary;
   }
 
-  async endStep(): Promise<SessionSummary> {
-    const summary = this.#summarize(await this.#hangUp());
-    this.#conversations.restart();
-    this.#since = { index: this.#steps.length, atMs: runningNow() - this.queuedMs };
+  async endStep(isLast: boolean): Promise<SessionSummary> {
+    const agentMs = await (isLast ? this.#endLastStep() : this.#hangUp());
+    const summary = this.#summarize(agentMs);
+    this.#check = this.#checkRejection(agentMs);
+    if (!isLast) {
+      this.#conversations.restart();
+      this.#since = { index: this.#steps.length, atMs: runningNow() - this.queuedMs };
+    }
     return summary;
   }
 
+  async awaitCheck(): Promise<Checked | undefined> {
+    if (!this.#check) return undefined;
+    const since = runningNow();
+    await this.#check;
+    this.#checkWaitMs += runningNow() - since;
+    return { ending: this.#accountFault, requests: this.#recorder.rows.length };
+  }
+
   async #close(): Promise<SessionSummary> {
-    const hangingUp = this.#hangUp();
-    this.#pass.revoke();
-    const agentMs = await hangingUp;
+    const [agentMs] = await Promise.all([this.#endLastStep(), this.#check]);
     this.#recorder.close(this.#conversations.main());
     this.#shared.onClose();
     return this.#summarize(agentMs);
+  }
+
+  #endLastStep(): Promise<number> {
+    this.#lastStepMs ??= this.#hangUp();
+    this.#pass.revoke();
+    return this.#lastStepMs;
   }
 
   /** Ends the requests in flight. Resolves to the time that the agent had. */
@@ -131,23 +157,18 @@ export class MeteredSession implements Session {
     for (const gone of this.#serving.keys()) gone.abort();
     await Promise.allSettled(this.#serving.values());
     this.#conversations.close();
-    await this.#checkRejection(agentMs);
     return agentMs;
   }
 
-  async #checkRejection(agentMs: number): Promise<void> {
-    const { model, interrupt } = this.#options;
-    const { door, lane } = this.#shared;
+  #checkRejection(agentMs: number): Promise<void> | undefined {
+    const { interrupt } = this.#options;
     const rejection = scoredRejection(...this.#wire(agentMs));
-    if (!rejection || !interrupt || interrupt.aborted || this.#stoppedFor) return;
-    const serve = async (request: IncomingMessage, response: ServerResponse, gone: AbortSignal): Promise<Outcome> => {
-      const incoming = await this.#intake.read(request, response);
-      const thread = this.#conversations.observe(incoming.parsed().conversation, true, "account check");
-      return this.#delivery.deliver({ incoming, thread, response, gone }, this.#outfitter.prepare(incoming));
-    };
-    const fault = await checkAccount({ door, model, rows: this.#recorder.rows, serve, interrupt }, rejection);
-    if (fault) this.#stop(fault);
-    if (fault?.permanent) lane.health.giveUp(fault.detail);
+    const isGraded = !this.#stoppedFor || this.#stoppedFor.label === "limit";
+    if (!rejection || !isGraded || !this.#manner || !interrupt || interrupt.aborted) return undefined;
+    const check = { session: this.#parts, door: this.#shared.door, intake: this.#intake, manner: this.#manner };
+    return checkAccount({ ...check, interrupt }, rejection).then((fault) => {
+      this.#accountFault = fault;
+    });
   }
 
   /** What the present step's ending is read from. */
@@ -183,7 +204,7 @@ export class MeteredSession implements Session {
     const refused = neverBegan
       ? { label: "setup" as const, detail: `The gateway refused the harness: ${neverBegan}` }
       : undefined;
-    return this.#stoppedFor ?? onTheWire ?? refused;
+    return this.#accountFault ?? this.#stoppedFor ?? onTheWire ?? refused;
   }
 
   async #handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -191,7 +212,7 @@ export class MeteredSession implements Session {
     response.once("close", () => response.writableFinished || gone.abort());
     try {
       const incoming = await this.#intake.read(request, response, this.#memory.loan());
-      if (this.#summary) return;
+      if (this.#lastStepMs) return;
       const serve = incoming.parsed().wire.kind === "generate" ? this.#generate : this.#countTokens;
       const serving = serve.call(this, incoming, response, gone.signal);
       this.#serving.set(gone, serving);
@@ -237,10 +258,14 @@ export class MeteredSession implements Session {
     return { kind: reply.stop === "length" ? "truncation" : "answered" };
   }
 
-  #deliver(job: Job): Promise<Outcome> {
+  async #deliver(job: Job): Promise<Outcome> {
     const outbound = this.#outfitter.prepare(job.incoming);
     this.#hold(job.thread, this.#terms.checkSettings(outbound.settings));
-    return this.#delivery.deliver(job, outbound);
+    const manner = this.#manner?.wasAnswered ? this.#manner : mannerOf(job.incoming, outbound);
+    this.#manner = manner;
+    const outcome = await this.#delivery.deliver(job, outbound);
+    if (outcome.kind === "answered" && !this.#manner.wasAnswered) this.#manner = { ...manner, wasAnswered: true };
+    return outcome;
   }
 
   /** Counting is free and shows the model nothing, so it has no row. */

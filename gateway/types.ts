@@ -47,7 +47,7 @@ export interface SessionOptions extends AttemptKey {
   limits?: Limits | undefined;
   /** Answers a fork's first requests in the model's place. */
   prelude?: Prelude | undefined;
-  /** With it, a rejection that would count against the harness is checked as the step ends, until this aborts. */
+  /** With it, a rejection that would count against the harness is checked from `endStep` on, until this aborts. */
   interrupt?: AbortSignal | undefined;
   /** Made, with its folder, at the first request. */
   trajectoryPath: string;
@@ -85,9 +85,16 @@ export interface SessionSummary {
   unsentResults?: UnsentResult[];
 }
 
+export interface Checked {
+  /** Set when the step's grade must not count. */
+  ending: Ending | undefined;
+  /** The attempt's so far, the check included. */
+  requests: number;
+}
+
 /** One attempt's way to its model. */
 export interface Session {
-  /** Good for this session's model, until `close`. */
+  /** Good for this session's model, until the last step ends. */
   readonly token: string;
   /** On loopback, without `/v1`. */
   readonly origin: string;
@@ -97,14 +104,17 @@ export interface Session {
   readonly stopped: AbortSignal;
   /**
    * How long the gateway has held the attempt up so far, for the budget, a concurrency limit or an outage, with none
-   * of its requests at the provider. It includes a wait that is still going on. This is not the agent's time.
+   * of its requests at the provider, and in `awaitCheck`. It includes a wait in a queue that is still going on. This is
+   * not the agent's time.
    */
   readonly queuedMs: number;
-  /** Call it when the agent has ended one step of a task, and another follows. `ending` is that step's alone. */
-  endStep?(): Promise<SessionSummary>;
   /**
-   * Call it as soon as the agent has ended. The token is refused at once; the promise waits up to `usageGraceMs` for
-   * the usage of requests in flight, so it can run beside the verifier.
+   * Call it as soon as the agent has ended a step. After the last one the token is refused. The promise waits up to
+   * `usageGraceMs` for the usage of requests in flight, and its `ending` is that step's alone. A recording has only `close`.
    */
+  endStep?(isLast: boolean): Promise<SessionSummary>;
+  /** Call it before the step's grade counts. Undefined if `endStep` began no check of the account. */
+  awaitCheck?(): Promise<Checked | undefined>;
+  /** Ends the last step, if it has not ended, and the record. */
   close(): Promise<SessionSummary>;
 }

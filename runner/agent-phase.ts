@@ -3,8 +3,8 @@ import { endpointFor, isTranslated } from "../gateway/models.ts";
 import type { Session } from "../gateway/types.ts";
 import type { Cause, StepRecord } from "../results/steps.ts";
 import type { Sandbox } from "../sandbox/types.ts";
+import { Clock } from "../support/clock.ts";
 import type { Arm } from "./cells.ts";
-import { Clock } from "./clock.ts";
 import type { Trial } from "./order.ts";
 import { fault as faultOf, type Outcome, readEnding } from "./outcome.ts";
 
@@ -63,7 +63,10 @@ export async function runAgent(
   // After a normal end the agent's servers stay up for the verifier. Otherwise nothing may finish its job late.
   const stopping = Promise.resolve(signal.aborted ? sandbox.killAll() : undefined);
   const isLast = name === task.steps.at(-1)?.stepName;
-  const [meter] = await Promise.all([isLast ? session?.close() : stopping.then(() => session?.endStep?.()), stopping]);
+  const ending = isLast
+    ? (session?.endStep?.(true) ?? session?.close())
+    : stopping.then(() => session?.endStep?.(false));
+  const [meter] = await Promise.all([ending, stopping]);
   const { fault, cause: onWire } = readEnding(meter?.ending);
   let cause = onWire ?? (crash ? { label: "harness-crash" as const, detail: crash } : undefined);
   if (clock.expired.aborted) {

@@ -4,11 +4,11 @@ import { readFileSync, realpathSync } from "node:fs";
 import { join, posix, sep } from "node:path";
 import { gist } from "../adapters/cli-harness.ts";
 import { type Download, type FileEntry, MAIN, type Sandbox, TooLargeError } from "../sandbox/types.ts";
+import { Clock } from "../support/clock.ts";
 import { hideValues } from "../support/hide-values.ts";
 import type { Artifact, Hook, Task } from "../tasks/types.ts";
 import { ARTIFACTS_DIR } from "../tasks/verifier.ts";
 import { saveFiles } from "./attempt-files.ts";
-import { Clock } from "./clock.ts";
 
 const FOLDER = "artifacts";
 const MANIFEST = "manifest.json";

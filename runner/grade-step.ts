@@ -8,10 +8,10 @@ import {
   type SandboxProvider,
   SetupError,
 } from "../sandbox/types.ts";
+import { Clock } from "../support/clock.ts";
 import { stepsOf } from "../tasks/steps.ts";
 import type { Task } from "../tasks/types.ts";
 import { type Collection, collectArtifacts, placeArtifacts } from "./artifacts.ts";
-import { Clock } from "./clock.ts";
 import { failedFetch, fatalFetch } from "./fetch-failure.ts";
 import { ANSWER_FILE, isJudgesFault, withJudge } from "./judge/grade.ts";
 import type { Judging } from "./judge/session.ts";

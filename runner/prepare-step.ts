@@ -3,11 +3,11 @@ import { setTimeout } from "node:timers/promises";
 import { gist } from "../adapters/cli-harness.ts";
 import { quote } from "../sandbox/quote.ts";
 import { type Platform, type Sandbox, SandboxError, type SandboxProvider } from "../sandbox/types.ts";
+import { Clock } from "../support/clock.ts";
 import { ENTRY_SCRIPTS, placedIn } from "../tasks/files.ts";
 import { environmentsOf } from "../tasks/steps.ts";
 import type { Healthcheck, Task } from "../tasks/types.ts";
 import { HARNESS_STATE } from "./changes/scan.ts";
-import { Clock } from "./clock.ts";
 
 /** The last step's tests and grade are not for the next step's agent, whose harness starts afresh. */
 const FOLDERS_OF_A_STEP = {

@@ -6,6 +6,7 @@ import type { Session } from "../gateway/types.ts";
 import { saveChanges } from "../results/changes.ts";
 import { type StepRecord, stepPath } from "../results/steps.ts";
 import { type Sandbox, SetupError } from "../sandbox/types.ts";
+import { Clock } from "../support/clock.ts";
 import { stepsOf } from "../tasks/steps.ts";
 import type { Task } from "../tasks/types.ts";
 import { runAgent } from "./agent-phase.ts";
@@ -14,7 +15,6 @@ import { saveFiles, secretsOfTrial } from "./attempt-files.ts";
 import { blameAgent } from "./blame.ts";
 import { type Baseline, takeBaseline } from "./changes/baseline.ts";
 import { captureChanges, withoutSecrets } from "./changes/capture.ts";
-import { Clock } from "./clock.ts";
 import { collect, type Grading, gradeStep, NOTHING } from "./grade-step.ts";
 import { INTERRUPTED, type Outcome, readEnding, ungraded } from "./outcome.ts";
 import { awaitServices, prepareStep } from "./prepare-step.ts";
@@ -111,6 +111,11 @@ async function runStep(attempt: Underway, task: Task, baseline: Baseline | undef
   const { grade, files, cause = record.cause } = await gradeStep(sandbox, collection, grading);
   record.verifier_ms = clock.elapsedMs;
   saveFiles(join(dir, "verifier"), files, secrets);
+  // Only now, or the agent's background jobs would gain the time that the provider takes over the check.
+  const checked = await session?.awaitCheck?.();
+  record.requests = checked?.requests ?? record.requests;
+  const { fault: accountFault } = readEnding(checked?.ending);
+  if (accountFault) return accountFault;
   if ("fault" in grade) return ungraded(grade);
   Object.assign(record, { cause, rewards: grade.rewards });
   return undefined;

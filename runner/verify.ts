@@ -2,9 +2,9 @@
 import { randomBytes } from "node:crypto";
 import type { Cause } from "../results/steps.ts";
 import type { FileEntry, Sandbox } from "../sandbox/types.ts";
+import { Clock } from "../support/clock.ts";
 import { readTaskFiles } from "../tasks/files.ts";
 import type { Task } from "../tasks/types.ts";
-import { Clock } from "./clock.ts";
 import { type Grade, hasReward, isPass, type NoGrade, readGrade } from "./reward.ts";
 
 const LOGS = "/logs/verifier";

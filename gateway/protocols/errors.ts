@@ -53,12 +53,13 @@ export function classifyError(status: number, body: string): ApiError {
 /** Reads an error, or an object that holds one under `error`. */
 export function classify(holder: Json, httpStatus?: number): ApiError {
   const error = isObject(holder.error) ? holder.error : holder;
-  const said = string(error.message) || string(holder.error) || string(holder.detail);
-  const message = (said ?? `The provider gave no reason (HTTP ${httpStatus ?? 200}).`).slice(0, MAX_MESSAGE_LENGTH);
+  // FastAPI lists its reasons, and OpenRouter keeps the words of the host that it routed to in `metadata.raw`.
+  const detail = string(holder.detail) ?? JSON.stringify(holder.detail ?? undefined);
+  const own = string(error.message) || string(holder.error) || detail;
+  const said = [own, string(object(error.metadata).raw)].filter(Boolean).join(": ");
+  const message = (said || `The provider gave no reason (HTTP ${httpStatus ?? 200}).`).slice(0, MAX_MESSAGE_LENGTH);
   const codes = [error.code, error.type, error.status].map(string).join(" ");
-  // OpenRouter keeps the words of the host that it routed to in `metadata.raw`.
-  const words = `${codes} ${message} ${string(object(error.metadata).raw)?.slice(0, MAX_MESSAGE_LENGTH)}`;
-  return { kind: kindOf(httpStatus ?? number(error.code) ?? impliedStatus(codes), words), message };
+  return { kind: kindOf(httpStatus ?? number(error.code) ?? impliedStatus(codes), `${codes} ${message}`), message };
 }
 
 function impliedStatus(codes: string): number {

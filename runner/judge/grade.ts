@@ -68,7 +68,7 @@ async function judgeAnswer(
   const signal = AbortSignal.any([judging.interrupt, session.stopped]);
   const access = { endpoint: judge.endpoints[0], origin: session.origin, token: session.token };
   const { system, user } = judgePrompt(judged);
-  const conversation = question(system, user, { model: judge.model });
+  const conversation = question(system, user, { model: judge.model, stream: true });
   let fault = "The judge was stopped.";
   let verdict: boolean | undefined;
   try {

@@ -1,5 +1,5 @@
-import { expect, test } from "vitest";
-import { harnessgrid } from "../support/cli.ts";
+import { expect, test, vi } from "vitest";
+import { harnessgrid, pathsUnder } from "../support/cli.ts";
 import { bash, project, scriptedModel, task, turns } from "../support/grids.ts";
 
 const solve = turns(bash("touch done"));
@@ -94,10 +94,14 @@ test("an account that is closed in unknown words fails no trial under way", asyn
   ]);
 });
 
-test("a request that alone is rejected counts against the harness, and its check is billed and not replayed", async () => {
-  const model = await scriptedModel(({ tools }, turn) => {
+test("a request that alone is rejected counts against the harness, and its check is billed, and gives no time", async () => {
+  const model = await scriptedModel(async ({ tools }, turn) => {
     const usage = { input: 1000, output: 100 };
-    if (tools.length === 0) return { text: "OK", usage: { input: 20, output: 2 } };
+    if (tools.length === 0) {
+      // However slow the provider is, the verifier has not waited for it.
+      await vi.waitUntil(() => pathsUnder(grid.runDir).some((path) => path.endsWith("reward.txt")), 40_000);
+      return { text: "OK", usage: { input: 20, output: 2 }, delayMs: 2_000 };
+    }
     return turn === 0 ? { ...bash("true"), usage } : { status: 400, body: { error: { message: "Bad history." } } };
   });
   const grid = project({ models: [model.spec], repeats: 1 });
@@ -105,6 +109,9 @@ test("a request that alone is rejected counts against the harness, and its check
   expect(await grid.sql("SELECT status, turns, requests, cost::DOUBLE AS cost FROM attempts")).toEqual([
     { status: "failed", turns: 1, requests: 3, cost: 0.00459 },
   ]);
+  const [{ untimedMs }] = await grid.sql(`
+    SELECT (SELECT epoch_ms(max(ended_at)) FROM requests) - epoch_ms(started_at) - wall_ms AS untimedMs FROM attempts`);
+  expect(untimedMs).toBeGreaterThan(0);
   expect(await grid.sql("SELECT http_status, side FROM requests ORDER BY request")).toEqual([
     { http_status: 200, side: false },
     { http_status: 400, side: false },

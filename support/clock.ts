@@ -1,4 +1,4 @@
-import { runningNow } from "../support/running-time.ts";
+import { runningNow } from "./running-time.ts";
 
 /** Longer timers overflow and fire at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
