@@ -70,6 +70,8 @@ export function runUntilStopped(
 ): Promise<RunResult & { wasInterrupted: boolean }> {
   // Left to itself, V8 lets a long run's garbage grow to four times its live heap.
   setFlagsFromString("--heap-growing-percent=100");
+  // Optimising undici's parser takes a tenth of a short run's CPU. V8 would do it after a few replies, not thousands.
+  setFlagsFromString("--wasm-tiering-budget=1000000000");
   const progress = new Progress(plan.trials);
   return untilStopped(async (interrupt) => {
     interrupt.addEventListener("abort", () => progress.note("Stopping. Press Ctrl-C again to stop at once."));
