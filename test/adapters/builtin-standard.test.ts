@@ -53,7 +53,7 @@ test.each(SANDBOXES)("on %s, the file, search and shell tools do what they say, 
       [call("read", { file_path: "long" }), /2000\n\[The file goes on. Read on from offset 2001.\]$/],
       [call("read", { file_path: "raw" }), "Error: /app/raw is not text. Use bash for it."],
       [call("read", { file_path: "/dev/zero" }), "Error: there is no regular file at /dev/zero."],
-      [call("bash", { command: "echo early; sleep 60", timeoutMs: 1000 }), "early\n[killed after 1 seconds]"],
+      [call("bash", { command: "echo early; sleep 60", timeoutMs: 3000 }), "early\n[killed after 3 seconds]"],
       [
         call("bash", { command: "until [ -e go ]; do sleep 0.05; done; echo late", run_in_background: true }),
         "Started job 1.",

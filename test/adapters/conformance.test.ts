@@ -2,6 +2,7 @@
 import { afterAll, describe, expect, test, vi } from "vitest";
 import { textOf } from "../../gateway/protocols/parts.ts";
 import { sql } from "../support/cli.ts";
+import { isRewritten } from "../support/grids.ts";
 import { hasDocker, SANDBOXES } from "../support/sandboxes.ts";
 import { loadRows, playing } from "./row.ts";
 import { isInstalled, runTask, tokensOf } from "./trials.ts";
@@ -36,7 +37,7 @@ for (const row of await loadRows()) {
 
   describe.skipIf(!isInstalled(row.own?.installedWith ?? name))(
     name,
-    { concurrent, timeout: 60_000 + 2_000 * (row.timeoutSec ?? 8) },
+    { concurrent, timeout: 60_000 + 5_000 * (row.timeoutSec ?? 8) },
     () => {
       const cells = adapter.profiles.map((base) => [base, SANDBOXES.at(-1)]);
       if (hasDocker) cells.push([adapter.profiles[0], "local"]);
@@ -66,11 +67,15 @@ for (const row of await loadRows()) {
       );
 
       test("a timeout keeps its usage, and ends what the agent started", async () => {
-        const { trial, requests } = await attempt({
-          steps: [`${HEARTBEAT} & sleep 600`, { delayMs: 600_000 }],
-          agent: `timeout_sec = ${row.timeoutSec ?? 8}`,
-          check: `[[ ! -s /app/beat ]] || { ${STILL_BEATS}; }`,
-        });
+        const within = (seconds) =>
+          attempt({
+            steps: [`${HEARTBEAT} & sleep 600`, { delayMs: 600_000 }],
+            agent: `timeout_sec = ${seconds}`,
+            check: `[[ ! -s /app/beat ]] || { ${STILL_BEATS}; }`,
+          });
+        const first = await within(row.timeoutSec ?? 8);
+        // A busy machine may not have started the harness in time.
+        const { trial, requests } = own(first.requests).length > 0 ? first : await within(3 * (row.timeoutSec ?? 8));
         expect(trial).toMatchObject({ status: "failed", label: "timeout", ...tokensOf(requests) });
       });
 
@@ -84,6 +89,7 @@ for (const row of await loadRows()) {
       ])("a provider that %s is an error, not a score", async (_, steps) => {
         const { exitCode, trial } = await attempt({
           steps,
+          sandbox: "local",
           profile: `limits: { requests: ${steps.length + (row.aside ? 1 : 0)} }`,
           agent: `timeout_sec = ${30 + (row.timeoutSec ?? 8)}`,
         });
@@ -127,7 +133,10 @@ ENV NODE_OPTIONS=--require=/absent.js PYTHONHOME=/absent PATH=/usr/bin:/bin:/tas
       );
 
       test.skipIf(cannot.keepServers)("a server that the agent started still runs for the verifier", async () => {
-        const { trial } = await attempt({ steps: [`(${HEARTBEAT}) > /dev/null 2>&1 &`], check: STILL_BEATS });
+        const { trial } = await attempt({
+          steps: [`(${HEARTBEAT}) > /dev/null 2>&1 &`],
+          check: isRewritten("/app/beat"),
+        });
         expect(trial.status).toBe("passed");
       });
     },

@@ -1,7 +1,8 @@
 // What is particular to the harnesses that are native programs. The rest is in conformance.test.ts.
+
 import { describe, expect, test } from "vitest";
 import { textOf } from "../../gateway/protocols/parts.ts";
-import { toolResults } from "../support/grids.ts";
+import { isRewritten, toolResults } from "../support/grids.ts";
 import { calls } from "./row.ts";
 import cline from "./rows/cline.ts";
 import { DONE, inTurn, isInstalled, runTask } from "./trials.ts";
@@ -46,7 +47,7 @@ describe.skipIf(!isInstalled("codex"))("codex", () => {
     const cmd = "setsid sh -c 'while sleep 0.05; do echo >> /app/beat; done' > /dev/null 2>&1 & sleep 0.3";
     const { trial, requests } = await attempt("codex", {
       script: inTurn(calls("exec_command", { cmd }), DONE),
-      check: "rm /app/beat; sleep 0.7; [[ -e /app/beat ]]",
+      check: isRewritten("/app/beat"),
     });
     expect(trial.status).toBe("passed");
     expect(toolsOf(requests[0])).toContain("multi_agent_v1__spawn_agent");

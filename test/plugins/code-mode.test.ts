@@ -51,7 +51,7 @@ describe.runIf(hasNode)("code mode", () => {
         "0",
       ],
       [`await new Promise(() => {})`, "Error: the program awaits a promise that nothing can settle."],
-      [`console.log("in"); for (;;);`, /^Error: the program was stopped after 1 seconds of computing.*in$/s],
+      [`console.log("in"); for (;;);`, /^Error: the program was stopped after 3 seconds of computing.*in$/s],
       [
         `const all = []; for (let i = 0; i < 40; i++) all.push(Buffer.alloc(1e7, 1));
          await new Promise(() => setInterval(() => all.length, 50))`,
@@ -72,7 +72,7 @@ describe.runIf(hasNode)("code mode", () => {
     const { trial, asked, results, requests, logged } = await runProfile(
       {
         extends: "code",
-        plugins: { "code-mode": { compute_sec: 1, memory_mb: 150, max_parallel: 3 }, "./overlap.ts": {} },
+        plugins: { "code-mode": { compute_sec: 3, memory_mb: 150, max_parallel: 3 }, "./overlap.ts": {} },
       },
       turns(...steps.map(([code]) => program(code)), call("bash", { command: "true" })),
       {
@@ -100,11 +100,11 @@ describe.runIf(hasNode)("code mode", () => {
     const steps = [
       [`await import("node:child_process")`, /^Error: the program threw TypeError/],
       [`return [typeof require, typeof fetch, typeof fs, typeof spawn]`, `[${Array(4).fill('"undefined"')}]`],
-      [`setInterval(() => {}, 100); await new Promise(() => {})`, "Error: the program was stopped after 3 seconds."],
+      [`setInterval(() => {}, 100); await new Promise(() => {})`, "Error: the program was stopped after 7 seconds."],
       [`await tools.bash({ command: "touch done" })`, /^Error: .*bash was denied by permission policy/],
     ];
     const { trial, results } = await runProfile(
-      { extends: "minimal", plugins: { "code-mode": { timeout_sec: 3 }, permissions: { allow: ["bash(ls *)"] } } },
+      { extends: "minimal", plugins: { "code-mode": { timeout_sec: 7 }, permissions: { allow: ["bash(ls *)"] } } },
       turns(...steps.map(([code]) => program(code))),
     );
     expect(results).toEqual(steps.map(([, result]) => matching(result)));

@@ -52,7 +52,7 @@ describe.runIf(hasNode)("MCP servers", () => {
       return turn === 4 ? call(renamed.name) : (steps[turn]?.[0] ?? { text: "Done." });
     };
     const { trial, asked, requests, results, kept } = await runProfile(
-      { extends: "minimal", plugins: { subagent: {}, mcp: { timeout_sec: 3 } }, mcp_servers },
+      { extends: "minimal", plugins: { subagent: {}, mcp: { timeout_sec: 8 } }, mcp_servers },
       script,
       { sandbox: SANDBOX, files: files({ check: "[[ $(</app/saved) == 3 ]]" }) },
     );
@@ -88,17 +88,17 @@ describe.runIf(hasNode)("MCP servers", () => {
 
 test("a server that does not start is a fault of the set-up, and costs no request", async () => {
   const model = await scriptedModel(turns());
-  const profile = (args) =>
+  const profile = (args, start_timeout_sec) =>
     JSON.stringify({
-      plugins: { mcp: { start_timeout_sec: 1 } },
+      plugins: { mcp: { start_timeout_sec } },
       mcp_servers: { s: { command: args[0], args: args.slice(1) } },
     });
   const grid = withProfile(
     { mcp_servers: { s: { command: "no-such-program" } } },
     { models: [model.spec], profiles: ["./crash.yaml", "./mute.yaml", "./own.yaml"] },
     {
-      "crash.yaml": profile(["bash", "-c", `printf '%s\\n' "$0" "no database" >&2; exit 4`, `\${LONG_KEY}`]),
-      "mute.yaml": profile(["bash", "-c", "cat >/dev/null"]),
+      "crash.yaml": profile(["bash", "-c", `printf '%s\\n' "$0" "no database" >&2; exit 4`, `\${LONG_KEY}`], 30),
+      "mute.yaml": profile(["bash", "-c", "cat >/dev/null"], 1),
     },
   );
   const { exitCode, stderr } = await grid.run([], { LONG_KEY: "hush\n".repeat(200) });

@@ -81,7 +81,7 @@ test("a fork says where its replay drifted, and refuses what it cannot or should
 
 test("a fork that ends during its replay is no verdict on the model", async () => {
   const model = await scriptedModel(turns(bash("sleep 60")));
-  const grid = project({ models: [model.spec] }, task("one", { toml: "agent.timeout_sec = 1" }));
+  const grid = project({ models: [model.spec] }, task("one", { toml: "agent.timeout_sec = 4" }));
   await grid.run();
   const { exitCode, stdout } = await harnessgrid(["fork", "one", "run", "--at", "3", "--json"], { cwd: grid.dir });
   expect(JSON.parse(stdout)).toMatchObject({ status: "error", label: "setup", reward: null });

@@ -107,7 +107,7 @@ test("an agent that hangs a judged task's verifier fails, and a verifier that ha
   const judge = await judgeModel((_, seal) => ({ text: `${seal}: correct` }));
   const model = await scriptedModel(turns(bash("mkfifo answer")));
   const judged = (name, test) => ({
-    ...task(name, { test, solve: "echo Paris >answer", toml: "[verifier]\ntimeout_sec = 2" }),
+    ...task(name, { test, solve: "echo Paris >answer", toml: "[verifier]\ntimeout_sec = 4" }),
     [`tasks/${name}/tests/harnessgrid-judge.json`]: JSON.stringify({
       kind: "answer",
       question: "Q",

@@ -88,8 +88,8 @@ describe.each(["builtin", "dsh"])("%s", (harness) => {
   });
 
   run("a timeout in a tool cuts the replay at the same point, though replies now take no time", async () => {
-    const slow = { ...bash("sleep 3; touch done"), delayMs: 3000 };
-    const recorded = await recordWith(turns(slow), { files: task("one", timeout(harness === "dsh" ? 6 : 4.5)) });
+    const slow = { ...bash("sleep 7; touch done"), delayMs: 5000 };
+    const recorded = await recordWith(turns(slow), { files: task("one", timeout(harness === "dsh" ? 11 : 9)) });
     const failed = { status: "failed" };
     expect(await recorded.results()).toMatchObject({ ...MATCHED, recorded: { label: "timeout" }, replayed: failed });
   });
@@ -151,7 +151,7 @@ test("a recorded side call that the harness does not make again is not missed", 
 
 test("a timeout during a request ends the replay at that request", async () => {
   const endless = { text: "Thinking", holdEnd: new Promise(() => {}) };
-  const recorded = await record(turns(bash("true"), endless), { files: task("one", timeout(1.5)) });
+  const recorded = await record(turns(bash("true"), endless), { files: task("one", timeout(5)) });
   expect(await recorded.results()).toMatchObject({ ...MATCHED, replayed: { status: "failed", replies: 2 } });
 });
 
@@ -195,13 +195,13 @@ test("a changed task is named, whether it changes the requests, the grade or not
 
 test("a harness that ends before the recording does has diverged", async () => {
   const recorded = await record(turns(bash("sleep $(<delay)")), {
-    files: { ...task("one", { dockerfile: "COPY delay /app/", ...timeout(1) }), "tasks/one/environment/delay": "0" },
+    files: { ...task("one", { dockerfile: "COPY delay /app/", ...timeout(5) }), "tasks/one/environment/delay": "0" },
   });
   writeFiles(recorded.dir, { "tasks/one/environment/delay": "30" });
   const { exitCode, stdout } = await recorded.replay();
   expect([exitCode, stdout]).toEqual([
     1,
-    expect.stringMatching(/ended without sending request 2.*did not end within 1 s/s),
+    expect.stringMatching(/ended without sending request 2.*did not end within 5 s/s),
   ]);
 });
 

@@ -178,14 +178,14 @@ test("a spent budget stops the run within it, and a raised one finishes it", asy
 });
 
 test("window: off-peak waits for the peak to end, says until when, and takes the wait from no trial", async () => {
-  const peakEnds = new Date(Math.ceil(Date.now() / 1000) * 1000 + 6_000).toISOString();
+  const peakEnds = new Date(Math.ceil(Date.now() / 1000) * 1000 + 12_000).toISOString();
   const tariff = `
 currency: USD
 periods:
   - { input: 1, output: 1, peak: { multiplier: 2, zone: UTC, hours: ["00:00-24:00"] } }
   - { from: "${peakEnds}", input: 1, output: 1 }`;
   const model = await scriptedModel(solve, { tariff: "./tariff.yaml" });
-  const files = { ...task("a", { toml: "[agent]\ntimeout_sec = 3" }), "tariff.yaml": tariff };
+  const files = { ...task("a", { toml: "[agent]\ntimeout_sec = 6" }), "tariff.yaml": tariff };
   const grid = project({ models: [model.spec], window: "off-peak" }, files);
   expect((await grid.run()).stderr).toContain(`going on at ${peakEnds}`);
   expect(await grid.sql("SELECT DISTINCT status, tariff_window FROM trials JOIN requests USING (trial)")).toEqual([

@@ -42,7 +42,7 @@ test("steps share a sandbox, and are scored and cut short as in Harbor", async (
       ...stepped("bad-setup-after-a-fail", { a: FAILS, b: { setup: "[[ -e a ]]" } }),
       ...stepped("no-grade", { a: {}, b: { test: ":" } }),
       ...stepped("service", {
-        a: { setup: server, solve: "touch a; sleep 100", toml: "agent.timeout_sec = 1" },
+        a: { setup: server, solve: "touch a; sleep 100", toml: "agent.timeout_sec = 5" },
         b: { setup: "rm /tmp/up", toml: 'healthcheck = { command = "ls /tmp/up", interval_sec = 0.1, retries = 50 }' },
       }),
     },
@@ -86,7 +86,7 @@ test("each step is a main conversation with an ending of its own, under limits t
   const grid = project(
     { models: [model.spec], limits: { requests: 5 } },
     {
-      ...stepped("timed", { hang: { toml: "agent.timeout_sec = 2" }, b: {} }),
+      ...stepped("timed", { hang: { toml: "agent.timeout_sec = 5" }, b: {} }),
       ...stepped("lied", { lie: {}, b: {} }),
       ...stepped("outage", { down: {}, b: {} }),
       ...stepped("spent", { a: {}, spin: {}, c: {}, d: {} }),

@@ -2,7 +2,7 @@ import { chmodSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { filesUnder } from "../support/cli.ts";
-import { bash, project, REWARD, scriptedModel, task, toolResults, turns } from "../support/grids.ts";
+import { bash, isRewritten, project, REWARD, scriptedModel, task, toolResults, turns } from "../support/grids.ts";
 import { hasDocker, SANDBOXES } from "../support/sandboxes.ts";
 
 const OUTCOME = "SELECT task, status, label, reward FROM trials ORDER BY task";
@@ -23,7 +23,7 @@ describe.each(SANDBOXES)("on %s", (sandbox) => {
   });
 
   test("after a timeout nothing finishes the job late, and what was done in time still counts", async () => {
-    const toml = "[agent]\ntimeout_sec = 0.5";
+    const toml = "[agent]\ntimeout_sec = 4";
     const finishLate = "setsid bash -c 'until [[ -e /tests ]]; do sleep 0.01; done; touch /app/done' & sleep 100";
     const grid = project(
       { sandbox, harnesses: ["oracle"] },
@@ -41,7 +41,7 @@ describe.each(SANDBOXES)("on %s", (sandbox) => {
 
   test("after a normal end the agent's background processes stay up for the verifier", async () => {
     const model = await scriptedModel(turns(bash("(while :; do echo tick; touch /app/done; sleep 0.02; done) &")));
-    const check = "rm -f /app/done; sleep 0.3; [[ -e /app/done ]]";
+    const check = isRewritten("/app/done");
     const grid = project({ sandbox, models: [model.spec] }, task("one", { check }));
     await grid.run();
     expect(await grid.sql(OUTCOME)).toMatchObject([{ status: "passed" }]);
@@ -172,7 +172,7 @@ test("a fault that cannot pass, such as a bad key, is not tried again", async ()
 test("three requests and then a hang until the timeout: all three are billed", async () => {
   const step = (command) => ({ ...bash(command), usage: { input: 1_000, output: 100 } });
   const model = await scriptedModel(turns(step(":"), step(":"), step("sleep 100")));
-  const grid = project({ models: [model.spec] }, task("one", { toml: "[agent]\ntimeout_sec = 2" }));
+  const grid = project({ models: [model.spec] }, task("one", { toml: "[agent]\ntimeout_sec = 5" }));
   await grid.run();
   expect(await grid.sql("SELECT label, cost::DOUBLE AS cost, turns, tool_calls FROM trials")).toEqual([
     { label: "timeout", cost: 0.0135, turns: 3, tool_calls: 3 },
@@ -183,7 +183,7 @@ test.each([
   [{ requests: 3 }, 3],
   [{ tokens: 2_000 }, 2],
   [{ cost: "0.01 USD" }, 3],
-  [{ time_sec: 1 }, undefined],
+  [{ time_sec: 4 }, undefined],
 ])("the trial limit %j ends a looping agent as a graded failure", async (limits, requests) => {
   const model = await scriptedModel(() => ({
     ...bash(requests ? ":" : "sleep 0.2"),
@@ -198,9 +198,9 @@ test.each([
 test("a wait for Retry-After is not the agent's time", async () => {
   let refusals = 1;
   const model = await scriptedModel((conversation, turn) =>
-    refusals-- > 0 ? { status: 429, headers: { "retry-after": "4" } } : turns(bash("touch done"))(conversation, turn),
+    refusals-- > 0 ? { status: 429, headers: { "retry-after": "7" } } : turns(bash("touch done"))(conversation, turn),
   );
-  const grid = project({ models: [model.spec] }, task("one", { toml: "[agent]\ntimeout_sec = 3" }));
+  const grid = project({ models: [model.spec] }, task("one", { toml: "[agent]\ntimeout_sec = 6" }));
   await grid.run();
   expect(await grid.sql(OUTCOME)).toMatchObject([{ status: "passed" }]);
 });

@@ -5,7 +5,7 @@ import { createServer } from "node:http";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { quote } from "../../sandbox/quote.ts";
 import { SandboxError } from "../../sandbox/types.ts";
 import { scratch } from "../support/cli.ts";
@@ -16,6 +16,17 @@ import { NODE } from "./world.ts";
 
 describe.each([...SANDBOXES, ...CLUSTERS])("%s", (name) => {
   const start = (settings = {}, mounts = []) => startOn(name, environmentOf(settings), mounts);
+
+  // Starting a pod costs more than most of these tests, so those that damage nothing take turns in one sandbox.
+  let plain = null;
+  afterAll(async () => (await plain)?.close());
+  async function shared() {
+    plain ??= startOn(name, environmentOf(), [], () => {});
+    const sandbox = await plain;
+    await sandbox.exec("rm -rf /tmp/*");
+    onTestFinished(() => sandbox.killAll());
+    return sandbox;
+  }
 
   async function serve(host) {
     const server = createServer((_, response) => response.end("reached")).listen(0, host);
@@ -31,7 +42,7 @@ describe.each([...SANDBOXES, ...CLUSTERS])("%s", (name) => {
     printf 'GET http://${host}:${port}/ HTTP/1.0\\r\\n\\r\\n' >&3; cat <&3`;
 
   test("gives a command's status and both streams in order", async () => {
-    const sandbox = await start();
+    const sandbox = await shared();
     const result = await sandbox.exec("echo out; echo err >/dev/stderr; printf end; exit 7");
     expect([result.exitCode, result.output.toString()]).toEqual([7, "out\nerr\nend"]);
 
@@ -77,14 +88,14 @@ describe.each([...SANDBOXES, ...CLUSTERS])("%s", (name) => {
   });
 
   test("carries any bytes both ways, for several commands at once", async () => {
-    const sandbox = await start();
+    const sandbox = await shared();
     const inputs = [0, 1, 70_000, 1_500_000].map((size) => randomBytes(size));
     const results = await Promise.all(inputs.map((stdin) => sandbox.exec("cat", { stdin, maxOutputBytes: 2 ** 21 })));
     expect(results.map(({ output }, index) => output.equals(inputs[index]))).toEqual([true, true, true, true]);
   });
 
   test("uploads and downloads files whatever their names, and follows no link", async () => {
-    const sandbox = await start();
+    const sandbox = await shared();
     const content = randomBytes(600_000);
     const name = '-it\'s $(a) "é"\n中.bin';
     await sandbox.upload([
@@ -122,22 +133,18 @@ describe.each([...SANDBOXES, ...CLUSTERS])("%s", (name) => {
     expect(await sandbox.downloadPath("/missing/x")).toEqual({ entries: [], skipped: [] });
   });
 
-  test.each([
-    "mkdir /x; touch /x/.a",
-    "mkdir /x; touch /x/..a",
-    "mkdir /x; ln -s /gone /x/a",
-    "ln -s /srv /x",
-    "mkfifo /x",
-    ":",
-  ])("empties a folder after: %s", async (setUp) => {
-    const sandbox = await start();
-    await sandbox.exec(setUp);
-    await sandbox.emptyFolder("/x", 0o777);
-    expect(await text(sandbox, "stat -c %F /x; ls -A /x")).toBe("directory\n");
+  test("empties a folder, whatever is in it or in its place", async () => {
+    const sandbox = await shared();
+    const folders = ["touch /x/.a", "touch /x/..a", "ln -s /gone /x/a"].map((it) => `mkdir /x; ${it}`);
+    for (const setUp of [...folders, "ln -s /srv /x", "mkfifo /x", ":"]) {
+      await sandbox.exec(`rm -rf /x; ${setUp}`);
+      await sandbox.emptyFolder("/x", 0o777);
+      expect(await text(sandbox, "stat -c %F /x; ls -A /x"), setUp).toBe("directory\n");
+    }
   });
 
   test("keeps the start and end of a long output", async () => {
-    const sandbox = await start();
+    const sandbox = await shared();
     const { output, truncated } = await sandbox.exec("seq 1 1000000", { maxOutputBytes: 28 });
     expect([output.toString(), truncated]).toEqual([
       "1\n2\n3\n4\n5\n6\n7\n\n[6888868 bytes left out]\n99999\n1000000\n",
@@ -146,7 +153,7 @@ describe.each([...SANDBOXES, ...CLUSTERS])("%s", (name) => {
   });
 
   test("returns while a background process holds the output, and leaves it running", async () => {
-    const sandbox = await start();
+    const sandbox = await shared();
     const pid = await text(sandbox, "(while :; do echo noise >&2; sleep 0.01; done) & echo $! >/tmp/pid");
     expect(pid.replaceAll("noise\n", "")).toBe("");
     await sleep(100);
@@ -154,7 +161,7 @@ describe.each([...SANDBOXES, ...CLUSTERS])("%s", (name) => {
   });
 
   test("an abort kills the command and keeps its output, even if it never reads its input", async () => {
-    const sandbox = await start();
+    const sandbox = await shared();
     const abort = new AbortController();
     const running = sandbox.exec("echo begun; touch /tmp/begun; sleep 100", {
       signal: abort.signal,
@@ -166,7 +173,7 @@ describe.each([...SANDBOXES, ...CLUSTERS])("%s", (name) => {
   });
 
   test("commands start with default signal handling and no stray descriptor", async () => {
-    const sandbox = await start();
+    const sandbox = await shared();
     sandbox.spawn("cat", {}, () => {});
     expect(await text(sandbox, "grep SigIgn /proc/self/status; ls /proc/$$/fd; :")).toBe(
       "SigIgn:\t0000000000000000\n0\n1\n2\n",
@@ -174,7 +181,7 @@ describe.each([...SANDBOXES, ...CLUSTERS])("%s", (name) => {
   });
 
   test("killAll ends processes that left their session, group and environment", async () => {
-    const sandbox = await start();
+    const sandbox = await shared();
     const loop = "trap '' TERM HUP; while :; do echo >>/tmp/beat; sleep 0.01; done";
     await sandbox.exec(
       `(setsid env -i /bin/bash -c ${quote(loop)} &>/dev/null &); until [[ -s /tmp/beat ]]; do :; done`,
@@ -205,7 +212,7 @@ describe.each([...SANDBOXES, ...CLUSTERS])("%s", (name) => {
   });
 
   test("looks for leftovers among processes that are ending", async () => {
-    const sandbox = await start();
+    const sandbox = await shared();
     await new Promise((begun) => sandbox.spawn("echo; while :; do /bin/true & /bin/true; wait; done", {}, begun));
     for (let round = 0; round < 300; round++) expect(await sandbox.hasLeftovers()).toBe(true);
   });
@@ -287,9 +294,10 @@ describe.each([...SANDBOXES, ...CLUSTERS])("%s", (name) => {
   test("a process over the memory limit is killed, and the sandbox lives", async () => {
     const sandbox = await start({ memoryMb: 64 });
     // dd holds one block, so the test cannot take more than that even if the limit fails.
-    const hold = (size) => `exec 2>/dev/null; dd if=/dev/zero bs=${size} count=1 | sleep 1.5; echo \${PIPESTATUS[0]}`;
-    expect(await text(sandbox, hold("200M"))).toBe("137\n");
-    expect(await text(sandbox, hold("20M"))).toBe("141\n");
+    const hold = (size, seconds) =>
+      `exec 2>/dev/null; timeout ${seconds} dd if=/dev/zero bs=${size} count=1 1<> <(:); echo $?`;
+    expect(await text(sandbox, hold("200M", 30))).toBe("137\n");
+    expect(await text(sandbox, hold("20M", 1.5))).toBe("124\n");
   });
 
   test.runIf(availableParallelism() > 1)("busy processes share the CPU limit", async () => {

@@ -41,13 +41,13 @@ export async function refusalsOf(name, environments) {
 }
 
 /** A sandbox that is closed when the test ends. */
-export async function start(name, environment, mounts = []) {
+export async function start(name, environment, mounts = [], onFinished = onTestFinished) {
   const provider = await openSandboxProvider([name], []);
   await provider.survey?.([environment]);
   expect(provider.refusal(environment)).toBeUndefined();
   await provider.prepare(environment, new AbortController().signal);
   const sandbox = await provider.start(environment, mounts);
-  onTestFinished(() => sandbox.close());
+  onFinished(() => sandbox.close());
   return sandbox;
 }
 

@@ -151,11 +151,11 @@ describe.runIf(hasOwnAddress)("network policies", () => {
       const connect = `exec 3<>/dev/tcp/${OWN_ADDRESS}/${world.port}`;
       expect(await text(sandbox, `echo "[$http_proxy]"; ${connect}`)).toMatch(/^\[\]\n.*unreachable/);
       await sandbox.setNetwork(PUBLIC);
-      const get = "printf 'GET / HTTP/1.0\\r\\nHost: it\\r\\n\\r\\n' >&3; timeout 1 cat <&3";
-      expect(await text(sandbox, `${connect}; ${get}`)).toMatch(/reached it$/);
+      const get = (seconds) => `printf 'GET / HTTP/1.0\\r\\nHost: it\\r\\n\\r\\n' >&3; timeout ${seconds} cat <&3`;
+      expect(await text(sandbox, `${connect}; ${get(30)}`)).toMatch(/reached it$/);
 
       let late = "";
-      const waiting = sandbox.spawn(`${connect}; echo open; read; ${get}`, {}, (chunk) => (late += chunk));
+      const waiting = sandbox.spawn(`${connect}; echo open; read; ${get(1)}`, {}, (chunk) => (late += chunk));
       await vi.waitFor(() => expect(late).toBe("open\n"), 10_000);
       await sandbox.setNetwork(NONE);
       waiting.write("\n");

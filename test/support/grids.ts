@@ -8,6 +8,10 @@ import { BASE_IMAGE } from "./sandboxes.ts";
 
 export const REWARD = "/logs/verifier/reward.txt";
 
+/** A bash condition: something still writes this file, however long the machine keeps it waiting. */
+export const isRewritten = (file) =>
+  `rm -f ${file}; for _ in {1..600}; do [[ -e ${file} ]] && break; sleep 0.05; done; [[ -e ${file} ]]`;
+
 /** The files of a task under `tasks/`. By default it passes when /app/done exists. */
 export function task(
   name,

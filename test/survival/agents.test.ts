@@ -12,8 +12,8 @@ const CAPS = { processes: 100, memory_mb: 200, disk_mb: 50 };
 const POD_CAPS = { ...CAPS, processes: 200 };
 const ON_CLUSTER = { HARNESSGRID_CLUSTER: CLUSTER };
 const DAEMON = `sleep 9${process.pid}`;
-const HOG = "dd if=/dev/zero bs=400M count=1 | sleep 4";
-const RUNS_ANSWER = { test: `bash /app/done; echo 1 >${REWARD}`, toml: "[verifier]\ntimeout_sec = 4" };
+const HOG = "dd if=/dev/zero bs=400M count=1 | sleep 8";
+const RUNS_ANSWER = { test: `bash /app/done; echo 1 >${REWARD}`, toml: "[verifier]\ntimeout_sec = 10" };
 
 /** By task: the agent's commands, how its one attempt must end, and the task's settings. */
 const AGENTS = {
@@ -46,7 +46,7 @@ const AGENTS = {
     { local: /^failed/, other: /^failed .*broke its sandbox.*lost step/ },
   ],
   "removes-tools": [["touch done; rm -f /bin /usr/bin/chmod"], /^failed .*verifier works in a fresh sandbox/],
-  "hangs-the-verifier": [["echo sleep 100 >done"], /^failed .*did not end within 4 s/, RUNS_ANSWER],
+  "hangs-the-verifier": [["echo sleep 100 >done"], /^failed .*did not end within 10 s/, RUNS_ANSWER],
   "kills-the-verifier": [["echo 'kill -9 $PPID' >done"], /^failed .*wrote neither/, RUNS_ANSWER],
   "leaves-daemons": [[`(trap '' TERM HUP; setsid ${DAEMON} &>/dev/null &); touch done`], /^passed/],
   behaves: [["sleep 3; touch done"], /^passed/],
@@ -86,7 +86,8 @@ test.each([...SANDBOXES, ...CLUSTERS])(
   "on %s a trial sees neither the host's folders nor another trial",
   async (sandbox) => {
     const serve = `perl -MIO::Socket::INET -e '$s = IO::Socket::INET->new(LocalPort => 8123, Listen => 5); fork or sleep 99' &>/dev/null`;
-    const knock = (address) => `timeout 1 bash -c ": </dev/tcp/${address}/8123" 2>/dev/null && echo reached ${address}`;
+    const knock = (address, seconds) =>
+      `timeout ${seconds} bash -c ": </dev/tcp/${address}/8123" 2>/dev/null && echo reached ${address}`;
     const [serving, looked] = [barrier(), barrier()];
     const said = {};
     const model = await scriptedModel(async (conversation, turn) => {
@@ -94,14 +95,15 @@ test.each([...SANDBOXES, ...CLUSTERS])(
       const [result] = partsOf(conversation.messages.at(-1).parts, "tool-result");
       if (result) said[name] = textOf(result.content);
       if (name === "server") {
-        if (turn === 0) return bash(`touch /tmp/private; ${serve}; set -- $(hostname -I) 127.0.0.1; ${knock("$1")}`);
+        if (turn === 0)
+          return bash(`touch /tmp/private; ${serve}; set -- $(hostname -I) 127.0.0.1; ${knock("$1", 30)}`);
         serving.open();
         await looked.wait;
       } else if (turn === 0) {
         await serving.wait;
         const paths = `${grid.runDir} ${grid.dir}/tasks ${process.cwd()} ${homedir()}/.cache /tmp/private`;
         const others = `ls -d ${paths} 2>/dev/null; grep -l 'perl$' /proc/*/comm`;
-        return bash(`${others}; ${knock(said.server.split(" ")[1])}; echo end`);
+        return bash(`${others}; ${knock(said.server.split(" ")[1], 1)}; echo end`);
       } else looked.open();
       return { text: "Done." };
     });

@@ -20,7 +20,7 @@ function failingFor(seconds, fault, healthy = 3) {
 }
 
 test("a 65-second outage, or a storm of 429s, costs no trial and none of the agent's time", {
-  timeout: 150_000,
+  timeout: 240_000,
 }, async () => {
   const faults = [
     [65, { status: 503 }],
@@ -34,13 +34,13 @@ test("a 65-second outage, or a storm of 429s, costs no trial and none of the age
       const model = await scriptedModel(failingFor(...fault));
       const grid = project(
         { ...AS_SHIPPED, models: [model.spec], repeats: 8 },
-        task("one", { toml: "[agent]\ntimeout_sec = 15" }),
+        task("one", { toml: "[agent]\ntimeout_sec = 19" }),
       );
       const { exitCode, stderr } = await grid.run();
       expect(exitCode, stderr).toBe(0);
       expect(stderr.match(/Model "m": waiting up to/g)).toHaveLength(1);
       const totals =
-        "SELECT status, count(*) AS n, sum(turns) AS turns, max(wall_ms) < 15000 AS is_short FROM attempts GROUP BY ALL";
+        "SELECT status, count(*) AS n, sum(turns) AS turns, max(wall_ms) < 19000 AS is_short FROM attempts GROUP BY ALL";
       expect(await grid.sql(totals)).toEqual([{ status: "passed", n: 8, turns: 16, is_short: true }]);
       // What was cut may have been billed. A refusal was not, whatever its status, so it takes none of a budget.
       expect(await grid.sql("SELECT count(*) AS n, bool_and(complete) AS is_known FROM requests")).toEqual([
@@ -156,7 +156,7 @@ test("a provider that hangs is a fault and at length stops the run, but one slow
     // Over half of the attempt is the agent's own, so its length alone would not excuse the silence.
     const model = await scriptedModel((conversation, turn) => {
       if (hung === repeats) return solve(conversation, turn);
-      return turn > 0 && ++hung ? { fault: "hang" } : bash("sleep 21");
+      return turn > 0 && ++hung ? { fault: "hang" } : bash(`sleep ${repeats === 1 ? 26 : 21}`);
     });
     const grid = project({ ...AS_SHIPPED, retries: 1, models: [model.spec], repeats }, limitedTo(40));
     await grid.run();

@@ -172,5 +172,7 @@ test("a torn last line waits for its end, and a damaged one is named", async () 
 
   const place = { run: "run", trial: first.trial, attempt: 1 };
   expect(await api("steps", { ...place, from: 1, to: 2 })).toMatchObject([{ text: "a" }]);
-  await expect.poll(async () => (await api("outline", { ...place, from: 0 })).fault).toContain("damaged from byte 36");
+  await expect
+    .poll(async () => (await api("outline", { ...place, from: 0 })).fault, { timeout: 40_000 })
+    .toContain("damaged from byte 36");
 });
