@@ -9,7 +9,7 @@ import type { Budget } from "./budget.ts";
 import { Conversations, type Thread } from "./conversations.ts";
 import { Delivery, type Job, type SessionParts } from "./delivery.ts";
 import type { Door, Pass } from "./door.ts";
-import { endingOf, type Outcome, type Step, scoredRejection } from "./ending.ts";
+import { endingOf, isAnswer, type Outcome, type Step, scoredRejection } from "./ending.ts";
 import { type Incoming, Intake, sendTokenEstimate } from "./intake.ts";
 import type { Lane } from "./lane.ts";
 import { totalOf } from "./meter.ts";
@@ -68,7 +68,7 @@ export class MeteredSession implements Session {
   #lastRefusal: string | undefined;
   /** Of the first request that was answered, and until then of the latest. */
   #manner: (Manner & { wasAnswered?: true }) | undefined;
-  /** Of the latest step's rejection. */
+  /** Of the latest rejection that ended a step. */
   #check: Promise<void> | undefined;
   #checkWaitMs = 0;
   #accountFault: Ending | undefined;
@@ -122,7 +122,6 @@ export class MeteredSession implements Session {
   async endStep(isLast: boolean): Promise<SessionSummary> {
     const agentMs = await (isLast ? this.#endLastStep() : this.#hangUp());
     const summary = this.#summarize(agentMs);
-    this.#check = this.#checkRejection(agentMs);
     if (!isLast) {
       this.#conversations.restart();
       this.#since = { index: this.#steps.length, atMs: runningNow() - this.queuedMs };
@@ -139,7 +138,8 @@ export class MeteredSession implements Session {
   }
 
   async #close(): Promise<SessionSummary> {
-    const [agentMs] = await Promise.all([this.#endLastStep(), this.#check]);
+    const agentMs = await this.#endLastStep();
+    await this.awaitCheck();
     this.#recorder.close(this.#conversations.main());
     this.#shared.onClose();
     return this.#summarize(agentMs);
@@ -151,12 +151,13 @@ export class MeteredSession implements Session {
     return this.#lastStepMs;
   }
 
-  /** Ends the requests in flight. Resolves to the time that the agent had. */
+  /** Ends the requests in flight and begins any check. Resolves to the time that the agent had. */
   async #hangUp(): Promise<number> {
     const agentMs = runningNow() - this.queuedMs - this.#since.atMs;
     for (const gone of this.#serving.keys()) gone.abort();
     await Promise.allSettled(this.#serving.values());
     this.#conversations.close();
+    this.#check = this.#checkRejection(agentMs) ?? this.#check;
     return agentMs;
   }
 
@@ -184,9 +185,7 @@ export class MeteredSession implements Session {
     const main = this.#conversations.main();
     const { rows, toolCalls, unsentResults, failure } = this.#recorder;
     if (failure) throw failure.error;
-    const turns = this.#steps.filter(
-      ({ thread, outcome: { kind } }) => main.has(thread) && (kind === "answered" || kind === "truncation"),
-    );
+    const turns = this.#steps.filter(({ thread, outcome }) => main.has(thread) && isAnswer(outcome));
     const breach = this.#terms.verdict(main, turns.length);
     return {
       metered: { ...totalOf(rows, this.#options.model.tariff), turns: turns.length, tool_calls: toolCalls },
@@ -264,7 +263,7 @@ export class MeteredSession implements Session {
     const manner = this.#manner?.wasAnswered ? this.#manner : mannerOf(job.incoming, outbound);
     this.#manner = manner;
     const outcome = await this.#delivery.deliver(job, outbound);
-    if (outcome.kind === "answered" && !this.#manner.wasAnswered) this.#manner = { ...manner, wasAnswered: true };
+    if (isAnswer(outcome) && !this.#manner.wasAnswered) this.#manner = { ...manner, wasAnswered: true };
     return outcome;
   }
 

@@ -47,7 +47,7 @@ export interface SessionOptions extends AttemptKey {
   limits?: Limits | undefined;
   /** Answers a fork's first requests in the model's place. */
   prelude?: Prelude | undefined;
-  /** With it, a rejection that would count against the harness is checked from `endStep` on, until this aborts. */
+  /** With it, a rejection that would count against the harness is checked as the step ends, until this aborts. */
   interrupt?: AbortSignal | undefined;
   /** Made, with its folder, at the first request. */
   trajectoryPath: string;
@@ -113,7 +113,7 @@ export interface Session {
    * `usageGraceMs` for the usage of requests in flight, and its `ending` is that step's alone. A recording has only `close`.
    */
   endStep?(isLast: boolean): Promise<SessionSummary>;
-  /** Call it before the step's grade counts. Undefined if `endStep` began no check of the account. */
+  /** Call it before the step's grade counts. Undefined if no step has needed a check of the account. */
   awaitCheck?(): Promise<Checked | undefined>;
   /** Ends the last step, if it has not ended, and the record. */
   close(): Promise<SessionSummary>;

@@ -1,4 +1,4 @@
-import { isObject, type Json, number, object, parseJson, string } from "./json.ts";
+import { isObject, type Json, number, object, objects, parseJson, string } from "./json.ts";
 import type { ApiError } from "./types.ts";
 
 /** A request or reply holds something that the other protocol cannot express. */
@@ -53,13 +53,19 @@ export function classifyError(status: number, body: string): ApiError {
 /** Reads an error, or an object that holds one under `error`. */
 export function classify(holder: Json, httpStatus?: number): ApiError {
   const error = isObject(holder.error) ? holder.error : holder;
-  // FastAPI lists its reasons, and OpenRouter keeps the words of the host that it routed to in `metadata.raw`.
-  const detail = string(holder.detail) ?? JSON.stringify(holder.detail ?? undefined);
-  const own = string(error.message) || string(holder.error) || detail;
+  const own = string(error.message) || string(holder.error) || string(holder.detail) || listed(holder.detail);
+  // OpenRouter keeps the words of the host that it routed to in `metadata.raw`.
   const said = [own, string(object(error.metadata).raw)].filter(Boolean).join(": ");
   const message = (said || `The provider gave no reason (HTTP ${httpStatus ?? 200}).`).slice(0, MAX_MESSAGE_LENGTH);
   const codes = [error.code, error.type, error.status].map(string).join(" ");
   return { kind: kindOf(httpStatus ?? number(error.code) ?? impliedStatus(codes), `${codes} ${message}`), message };
+}
+
+/** FastAPI's reasons, without the `input` that each repeats: a task's own words must not decide the kind. */
+function listed(detail: unknown): string {
+  return objects(detail)
+    .flatMap(({ msg }) => string(msg) ?? [])
+    .join("; ");
 }
 
 function impliedStatus(codes: string): number {

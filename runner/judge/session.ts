@@ -1,4 +1,4 @@
-// The judge's gateway sessions. They open only after the agent's has closed, and one at a time.
+// The judge's gateway sessions. They open only after the agent has ended, and one at a time.
 import { join } from "node:path";
 import type { Gateway } from "../../gateway/gateway.ts";
 import type { Model } from "../../gateway/models.ts";

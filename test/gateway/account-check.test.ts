@@ -7,7 +7,7 @@ const [OK, CLOSED] = [{ text: "ok" }, refusal(400, "No. Request 17a")];
 const provider = (permanent) => ({ label: "provider", permanent });
 const checked = () => ({ interrupt: new AbortController().signal });
 const routed = (raw) => ({ status: 400, body: { error: { message: "Provider returned error", metadata: { raw } } } });
-const listed = (msg) => ({ status: 422, body: { detail: [{ msg }] } });
+const listed = (msg) => ({ status: 422, body: { detail: [{ msg, input: "def balance(self)" }] } });
 
 /** A session whose first request was answered, and its second rejected. */
 async function rejected(check, { rejection = CLOSED, body = { tools: [BASH] }, gateway = {}, ...options } = {}) {
@@ -16,11 +16,6 @@ async function rejected(check, { rejection = CLOSED, body = { tools: [BASH] }, g
   await client.ask({ ...body, max_tokens: 500 });
   await client.ask({ ...body, max_tokens: 9000, messages: [user("hi"), user("more")] });
   return { ...it, ...client };
-}
-
-async function finish(session) {
-  await session.endStep(true);
-  return session.close();
 }
 
 test.each([
@@ -41,7 +36,7 @@ test.each([
   [refusal(400, "E1113"), refusal(400, "E1113"), provider(true)],
 ])("after %j, a check that gets %j ends the attempt as %j", async (rejection, check, expected) => {
   const { session, rows } = await rejected(check, { rejection });
-  const { ending, metered } = await finish(session);
+  const { ending, metered } = await session.close();
   expect(ending).toEqual(expected && { ...expected, detail: expect.any(String) });
   expect(metered).toMatchObject({ requests: 3, turns: 1 });
   expect(rows()[2]).toMatchObject({ side: true, max_output_tokens: 500 });
@@ -53,7 +48,7 @@ test.each(PROTOCOL_NAMES)("a closed account is found out in %s", async (protocol
   const agent = AGENTS[protocol]({ origin: session.origin, token: session.token, model: "m", stream: false });
   agent.answer((await agent.ask()).calls.map((call) => ({ ...call, text: "ran" })));
   await expect(agent.ask()).rejects.toThrow();
-  expect((await finish(session)).ending).toMatchObject(provider(true));
+  expect((await session.close()).ending).toMatchObject(provider(true));
   expect(upstream.requests.map(({ conversation }) => conversation.tools.length > 0)).toEqual([true, true, false]);
 });
 
@@ -62,10 +57,25 @@ test.each([true, false])("the check asks as the harness did when it was answered
   const { session, ask } = open(checked());
   await ask({ tools: [BASH], stream, max_completion_tokens: 700 }, { headers: { "user-agent": "coder/1" } });
   await ask({ tools: [BASH], stream: !stream, max_tokens: 9000 });
-  await finish(session);
+  await session.close();
   const { body, headers } = upstream.requests[2];
   expect([Boolean(body.stream), body.max_completion_tokens, body.max_tokens]).toEqual([stream, 700, undefined]);
   expect(headers).toMatchObject({ "user-agent": "coder/1", authorization: upstream.requests[0].headers.authorization });
+});
+
+test("a reply that hit its cap was answered too, so the check does not repeat a cap that is too high", async () => {
+  const script = ({ settings }) =>
+    settings.maxOutputTokens > 1000 ? refusal(400, "Too high.") : { ...OK, stop: "length" };
+  const { session, ask } = (await rig(script)).open(checked());
+  for (const max_tokens of [500, 9000]) await ask({ tools: [BASH], max_tokens });
+  expect(await session.close()).toMatchObject({ ending: undefined, metered: { requests: 3 } });
+});
+
+test("a session that closes while its last step ends has one check, and waits for it off the trial's clock", async () => {
+  const { session } = await rejected({ ...OK, delayMs: 300 });
+  const [, { metered }] = await Promise.all([session.endStep(true), session.close()]);
+  expect(metered).toMatchObject({ requests: 3, incomplete_requests: 0 });
+  expect(session.queuedMs).toBeGreaterThan(250);
 });
 
 test("a rejected subagent is checked if the agent was waiting for it, and a rejected title is not", async () => {
@@ -73,7 +83,7 @@ test("a rejected subagent is checked if the agent was waiting for it, and a reje
     const { session, ask } = (await rig(inOrder(first, CLOSED))).open(checked());
     await ask({ tools: [BASH] });
     await ask({ messages: [user("aside")] });
-    const { ending, metered } = await finish(session);
+    const { ending, metered } = await session.close();
     return [ending?.label, metered.requests];
   };
   expect([await endOf(bash("delegate")), await endOf(OK)]).toEqual([
@@ -89,7 +99,7 @@ test.each([CLOSED, refusal(401, "Who?")])(
     const messages = [user("hi")];
     await turn(messages);
     await ask({ messages: [...messages, user("Sum this up.")] });
-    expect((await finish(session)).ending).toMatchObject(provider(true));
+    expect((await session.close()).ending).toMatchObject(provider(true));
   },
 );
 
@@ -99,7 +109,7 @@ test("the check uses none of the trial's limits, and comes once for a step", asy
   expect((await session.endStep(false)).ending).toBeUndefined();
   expect(await session.awaitCheck()).toEqual({ ending: undefined, requests: 3 });
   expect((await ask({ tools: [BASH] })).status).toBe(200);
-  expect(await finish(session)).toMatchObject({ ending: undefined, metered: { requests: 4 } });
+  expect(await session.close()).toMatchObject({ ending: undefined, metered: { requests: 4 } });
 });
 
 test.each([
@@ -108,13 +118,13 @@ test.each([
 ])("a harness that asks again up to its limit is checked too: %j gives %s", async (check, label) => {
   const { session, ask } = await rejected(check, { limits: { requests: 2 } });
   expect((await ask({ tools: [BASH] })).status).toBe(402);
-  expect((await finish(session)).ending.label).toBe(label);
+  expect((await session.close()).ending.label).toBe(label);
 });
 
 test("a check that the budget cannot pay for leaves the attempt without a grade", async () => {
   const rejection = { ...CLOSED, body: { ...CLOSED.body, usage: { prompt_tokens: 400_000, completion_tokens: 0 } } };
   const { session } = await rejected(OK, { rejection, gateway: { budget: { amount: "1", currency: "USD" } } });
-  expect(await finish(session)).toMatchObject({ ending: { label: "budget" }, metered: { requests: 2 } });
+  expect(await session.close()).toMatchObject({ ending: { label: "budget" }, metered: { requests: 2 } });
 });
 
 test("a step ends without waiting for its check. An interrupt ends one that hangs, and starts none", async () => {
@@ -126,11 +136,11 @@ test("a step ends without waiting for its check. An interrupt ends one that hang
   expect((await hanging.session.awaitCheck()).ending).toMatchObject(provider(false));
 
   const { session } = await rejected(OK, { interrupt: stop.signal });
-  expect((await finish(session)).metered.requests).toBe(2);
+  expect((await session.close()).metered.requests).toBe(2);
 });
 
 test("a replay does not wait for the check, even from a harness that offers no tools", async () => {
   const { session, trajectoryPath } = await rejected(OK, { body: {} });
-  expect((await finish(session)).metered.requests).toBe(3);
+  expect((await session.close()).metered.requests).toBe(3);
   expect((await replayOf(trajectoryPath)).close().recorded).toBe(2);
 });
