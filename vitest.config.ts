@@ -6,7 +6,8 @@ export default defineConfig({
     globalSetup: "test/support/build.ts",
     // Most tests wait on a sandbox or a timer, so more files than cores can run at once.
     maxWorkers: 3,
-    testTimeout: 60_000,
+    // Only against a hang. A busy machine takes three times as long as an idle one.
+    testTimeout: 180_000,
     hookTimeout: 120_000,
   },
 });

@@ -7,7 +7,7 @@ import { DONE, isInstalled, runTask } from "./trials.ts";
 
 const namesOf = ({ tools }) => tools.map(({ name }) => name);
 
-describe.skipIf(!isInstalled("dsh"))("dsh", { timeout: 120_000 }, () => {
+describe.skipIf(!isInstalled("dsh"))("dsh", () => {
   test("an ablation differs from its base by that plugin alone", async () => {
     const model = await scriptedModel((conversation) => row.aside(conversation) ?? DONE);
     const ablate = [

@@ -6,7 +6,7 @@ import { isInstalled } from "./trials.ts";
 /** After this many turns it asks a model whether the agent is in a loop. */
 const LOOP_CHECK_TURN = 30;
 
-describe.skipIf(!isInstalled("gemini-cli"))("gemini-cli", { timeout: 180_000 }, () => {
+describe.skipIf(!isInstalled("gemini-cli"))("gemini-cli", () => {
   test("asks the cell's model in its subagents and its check for loops", async () => {
     const asked = new Set();
     const upstream = await scriptedModel(

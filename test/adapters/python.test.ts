@@ -17,7 +17,7 @@ const attempt = (name, steps, options) =>
   });
 
 for (const { name, adapter } of Object.values(rows).filter((row) => row.adapter.registry === "pypi" && !row.own)) {
-  describe.skipIf(!isInstalled(name))(name, { timeout: 180_000 }, () => {
+  describe.skipIf(!isInstalled(name))(name, () => {
     test.skipIf(!hasDocker)("needs nothing of the image, and its commands have the task's variables", async () => {
       const { run, trial } = await attempt(name, ["env > /logs/agent/variables"], {
         instruction: "/help [/bold] is not a command.",
@@ -51,7 +51,7 @@ ENV PYTHONPATH=/app PYTHONHOME=/absent XDG_CACHE_HOME=/cache OPENAI_API_KEY=task
   });
 }
 
-describe.skipIf(!isInstalled("aider"))("aider", { timeout: 180_000 }, () => {
+describe.skipIf(!isInstalled("aider"))("aider", () => {
   test("sees a file that the instruction names outside a repository, edits it and pays for the commit", async () => {
     const edit = "notes.txt\n```\n<<<<<<< SEARCH\nthe old line\n=======\nthe new line\n>>>>>>> REPLACE\n```\n";
     const isCommit = ({ messages }) => textOf(messages.at(-1).parts).includes("# Diffs:");
@@ -70,7 +70,7 @@ describe.skipIf(!isInstalled("aider"))("aider", { timeout: 180_000 }, () => {
   });
 });
 
-describe.skipIf(!isInstalled("openjiuwen"))("openjiuwen", { timeout: 180_000 }, () => {
+describe.skipIf(!isInstalled("openjiuwen"))("openjiuwen", () => {
   test("goes on after a refused picture, a question and an edit that needs approval", async () => {
     const question = {
       question: "Which?",

@@ -75,4 +75,4 @@ test("every converted tariff agrees with the library's calculator", async () => 
   }
   expect(wrong).toEqual([]);
   expect(compared).toBeGreaterThan(5000);
-}, 60_000);
+});

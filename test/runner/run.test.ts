@@ -255,7 +255,7 @@ test("the demo needs no key, marks its results as scripted and writes the report
   expect(exitCode).toBe(0);
   expect(stdout).toMatch(/96 of 96 trials graded.*\nSCRIPTED/);
   expect(existsSync(/^Report: (.*)$/m.exec(stdout)[1])).toBe(true);
-}, 120_000);
+});
 
 function isRunning(commandLine) {
   return readdirSync("/proc").some((pid) => {

@@ -258,7 +258,7 @@ describe.each([...SANDBOXES, ...CLUSTERS])("%s", (name) => {
     expect(existsSync(join(dir, "cache dir/new"))).toBe(false);
   });
 
-  test("connections to a port inside reach the host with no network", { timeout: 180_000 }, async () => {
+  test("connections to a port inside reach the host with no network", async () => {
     const sandbox = await start({}, [NODE]);
     const server = createServer(async (request, response) => {
       if (request.url === "/cut") return response.write("partial", () => response.destroy());

@@ -27,7 +27,7 @@ export function environmentOf({ base = BASE_IMAGE, dockerfile = "", files = {}, 
     composeFile: COMPOSE in files ? COMPOSE : undefined,
     env: {},
     network: "no-network",
-    buildTimeoutMs: 60_000,
+    buildTimeoutMs: 180_000,
     users: [],
     ...settings,
   };

@@ -150,10 +150,8 @@ describe.runIf(hasCluster)("kubernetes", SLOW, () => {
       await lost;
       return sandbox.wreck();
     };
-    expect(await Promise.all(["SIGABRT", "SIGKILL"].map(wreckAfter))).toEqual([
-      { reason: expect.stringMatching(/gate ended$/), isOverCap: false },
-      undefined,
-    ]);
+    expect(await wreckAfter("SIGABRT")).toEqual({ reason: expect.stringMatching(/gate ended$/), isOverCap: false });
+    expect(await wreckAfter("SIGKILL")).toBeUndefined();
   });
 
   test("leaves no pod after Ctrl-C, `clean` or the end of its lease", async () => {

@@ -72,7 +72,7 @@ describe.runIf(hasOwnAddress)("network policies", () => {
   const expectWays = async (service, expected, node?) =>
     expect(await tryWays(service, Object.keys(expected), node)).toEqual(expected);
 
-  test.each([...SANDBOXES, ...CLUSTERS])("%s follows the policy of each phase", { timeout: 180_000 }, async (name) => {
+  test.each([...SANDBOXES, ...CLUSTERS])("%s follows the policy of each phase", async (name) => {
     const [byName, byRange] = [allowlist("a.test", "*.b.test", "localhost"), allowlist(`${OWN_ADDRESS}/32`)];
     // The others are refused a list with an address.
     const phasePolicies = [PUBLIC, NONE, ...(name === "docker" ? [byRange] : [])];

@@ -15,7 +15,7 @@ const capped = (args, cwd) =>
 const lines = (count, line) => Array.from({ length: count }, (_, index) => line(index)).join("\n");
 const MODEL = 'tasks: starter\nmodels: [{ id: a, base_url: "http://127.0.0.1:1"';
 
-test("a file past a limit is refused by name, without exhausting memory or time", { timeout: 180_000 }, async () => {
+test("a file past a limit is refused by name, without exhausting memory or time", async () => {
   const grids = [
     [`tasks: ${"[".repeat(400_000)}`, ":1: it is nested more than 100 deep"],
     [`tasks:\n${"- a\n".repeat(300_000)}`, "it is larger than 1 MiB"],

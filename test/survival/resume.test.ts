@@ -101,9 +101,7 @@ test("a full disk stops spending, says so, and resumes", async () => {
   expect(await grid.sql("SELECT count(*) AS passed FROM attempts WHERE status = 'passed'")).toEqual([{ passed: 8 }]);
 });
 
-test("with 3 errors in 300 trials, a moved run does exactly those 3 again, and still knows what it spent", {
-  timeout: 180_000,
-}, async () => {
+test("with 3 errors in 300 trials, a moved run does exactly those 3 again, and still knows what it spent", async () => {
   const model = await scriptedModel(() =>
     [20, 120, 220].includes(model.requests.length)
       ? { status: 400, body: { error: { message: "unknown model" } } }

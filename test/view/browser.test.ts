@@ -70,7 +70,7 @@ async function hostileRun() {
   return dir;
 }
 
-describe.runIf(available("Chromium", CHROMIUM))("in Chromium", { timeout: 120_000 }, () => {
+describe.runIf(available("Chromium", CHROMIUM))("in Chromium", () => {
   let browser: Browser;
   beforeAll(async () => {
     browser = await launchChromium();
