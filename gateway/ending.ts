@@ -25,7 +25,7 @@ export interface Step {
   outcome: Outcome;
 }
 
-export const isAnswer = ({ kind }: Outcome): boolean => kind === "answered" || kind === "truncation";
+export const gotReply = ({ kind }: Outcome): boolean => kind === "answered" || kind === "truncation";
 
 export function outcomeOf({ status, reply, broken, abandoned, untranslatable }: Relayed, url: URL): Outcome {
   const fault = (detail: string): Outcome => ({ kind: "fault", detail, permanent: false });
@@ -79,7 +79,7 @@ export function endingOf(steps: Step[], main: Set<Thread>, agentMs: number, isTr
 
   if (outcome.kind === "truncation") return { label: "truncation", detail: "The last reply hit its cap on output." };
   if (outcome.kind === "context-overflow") return { label: "context-overflow", detail: outcome.detail };
-  const wasAnswered = own.some((step) => isAnswer(step.outcome));
+  const wasAnswered = own.some((step) => gotReply(step.outcome));
   const isOurs = outcome.kind === "unserved" || (outcome.kind === "rejected" && (isTranslated || !wasAnswered));
   return isOurs ? { label: "setup", detail: outcome.detail } : undefined;
 }

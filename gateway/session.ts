@@ -9,7 +9,7 @@ import type { Budget } from "./budget.ts";
 import { Conversations, type Thread } from "./conversations.ts";
 import { Delivery, type Job, type SessionParts } from "./delivery.ts";
 import type { Door, Pass } from "./door.ts";
-import { endingOf, isAnswer, type Outcome, type Step, scoredRejection } from "./ending.ts";
+import { endingOf, gotReply, type Outcome, type Step, scoredRejection } from "./ending.ts";
 import { type Incoming, Intake, sendTokenEstimate } from "./intake.ts";
 import type { Lane } from "./lane.ts";
 import { totalOf } from "./meter.ts";
@@ -185,7 +185,7 @@ export class MeteredSession implements Session {
     const main = this.#conversations.main();
     const { rows, toolCalls, unsentResults, failure } = this.#recorder;
     if (failure) throw failure.error;
-    const turns = this.#steps.filter(({ thread, outcome }) => main.has(thread) && isAnswer(outcome));
+    const turns = this.#steps.filter(({ thread, outcome }) => main.has(thread) && gotReply(outcome));
     const breach = this.#terms.verdict(main, turns.length);
     return {
       metered: { ...totalOf(rows, this.#options.model.tariff), turns: turns.length, tool_calls: toolCalls },
@@ -263,7 +263,7 @@ export class MeteredSession implements Session {
     const manner = this.#manner?.wasAnswered ? this.#manner : mannerOf(job.incoming, outbound);
     this.#manner = manner;
     const outcome = await this.#delivery.deliver(job, outbound);
-    if (isAnswer(outcome) && !this.#manner.wasAnswered) this.#manner = { ...manner, wasAnswered: true };
+    if (gotReply(outcome) && !this.#manner.wasAnswered) this.#manner = { ...manner, wasAnswered: true };
     return outcome;
   }
 
